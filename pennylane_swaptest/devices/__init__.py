@@ -1,0 +1,1 @@
+"""The plugin's devices, and the choice between them and any other."""

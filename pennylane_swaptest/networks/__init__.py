@@ -1,0 +1,1 @@
+"""SWAP-test networks: the torch layer, the estimators, training and running on a device."""

@@ -1,0 +1,172 @@
+"""Fixed-width float32 vectors for Numba.
+
+LLVM's loop vectoriser does not keep a tile of sums in registers, so the kernel states its
+vectors itself. LLVM maps each width to the registers that the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+_FAST = ("contract", "nsz")
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile on first use, and cache beside the source or else in the user's cache folder."""
+    options: dict[str, Any] = {
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": {"contract", "reassoc", "nsz"},
+    }
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # Numba found neither place writable.
+        return numba.njit(**options)(function)
+
+
+class Vector(types.Type):
+    """The Numba type of ``width`` float32 lanes."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"float32x{width}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(ir.FloatType(), vector.width))
+
+
+def _shuffle(builder: Any, a: Any, b: Any, lanes: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+    return builder.shuffle_vector(a, b, mask)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    scalar = context.cast(builder, value, kind, types.float32)
+    empty = ir.Constant(context.get_value_type(vector), None)
+    first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
+    return _shuffle(builder, first, first, [0] * vector.width)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> Any:
+    kinds = signature.args
+    array = context.make_array(kinds[0])(context, builder, args[0])
+    index = [context.cast(builder, args[i], kinds[i], types.intp) for i in (1, 2)]
+    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    return builder.bitcast(pointer, context.get_value_type(vector).as_pointer())
+
+
+def _is_matrix(kind: Any) -> bool:
+    return (kind.dtype, kind.ndim, kind.layout) == (types.float32, 2, "C")
+
+
+def _constructors(width: int) -> tuple[Any, Any]:
+    """``load(matrix, row, column)``, without a bounds check, and ``fill(value)``."""
+    vector = Vector(width)
+
+    @intrinsic
+    def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(_address(context, builder, signature, args, vector), align=4)
+
+        return (vector(matrix, row, column), build) if _is_matrix(matrix) else None
+
+    @intrinsic
+    def fill(_: Any, value: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return _as_vector(context, builder, args[0], signature.args[0], vector)
+
+        return vector(value), build
+
+    return load, fill
+
+
+load8, fill8 = _constructors(8)
+load16, fill16 = _constructors(16)
+load32, fill32 = _constructors(32)
+
+
+@intrinsic
+def store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
+    """Write a vector at ``matrix[row, column:]``, without a bounds check."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[3], _address(context, builder, signature, args, value), align=4)
+
+    return (types.void(matrix, row, column, value), build) if _is_matrix(matrix) else None
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes, always added in the same order."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, width = args[0], vector.width
+        while width > 1:
+            width //= 2
+            low = _shuffle(builder, value, value, list(range(width)))
+            high = _shuffle(builder, value, value, list(range(width, 2 * width)))
+            value = builder.fadd(low, high)
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return types.float32(vector), build
+
+
+@intrinsic
+def power_of_two(_: Any, exponent: Any) -> Any:
+    """``2.0 ** exponent`` as a float32, for -126 <= exponent <= 127, in a form that vectorises."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        biased = builder.add(args[0], args[0].type(127))
+        return builder.bitcast(builder.shl(biased, biased.type(23)), ir.FloatType())
+
+    return types.float32(types.int32), build
+
+
+@intrinsic
+def take_ticket(_: Any, counter: Any) -> Any:
+    """Return ``counter[0]`` and add one to it, atomically."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", pointer, ir.IntType(64)(1), "monotonic")
+
+    return types.int64(counter), build
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    """Give vectors an arithmetic operator, with a scalar allowed on either side."""
+
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        vector = a if isinstance(a, Vector) else b
+
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            operands = (
+                _as_vector(context, builder, value, kind, vector)
+                for value, kind in zip(args, signature.args, strict=True)
+            )
+            return getattr(builder, instruction)(*operands, flags=_FAST)
+
+        return vector(a, b), build
+
+    def select(a, b):  # type: ignore[no-untyped-def]  # Numba wants the lambda's exact signature.
+        if isinstance(a, Vector) or isinstance(b, Vector):
+            return lambda a, b: apply(a, b)
+        return None
+
+    overload(operation)(select)
+
+
+_define(operator.add, "fadd")
+_define(operator.mul, "fmul")

@@ -1,0 +1,109 @@
+"""One pass over the table.
+
+The blocks are dealt into parts by the problem's shape alone. Threads take whole parts, each part
+has its own sums, and the parts are added in order: the result is the same for any thread count.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .block import Network, Scratch, apply_masks, backward, forward, measure_masks, take_loss
+from .simd import compiled, take_ticket
+from .tiles import Table, add_rows, clear, pack_inputs, pack_targets, project
+
+
+class Sums(NamedTuple):
+    """What each part adds up."""
+
+    loss: np.ndarray  # (parts,)
+    units: np.ndarray  # (parts, *Network.units.shape): half the gradient by the unit vectors
+    output: np.ndarray  # (parts, outputs, N + 1)
+    next_part: np.ndarray  # (1,)
+
+
+@compiled
+def sweep(
+    table: Table, kept: np.ndarray, net: Network, work: Scratch, sums: Sums, scores: np.ndarray
+) -> None:
+    """Take parts until none is left. If ``scores`` has rows, fill it and skip the loss."""
+    n_parts, size = sums.loss.size, work.weight.size
+    n_blocks = (table.n_rows + size - 1) // size
+    for _ in range(n_parts):
+        part = take_ticket(sums.next_part)
+        if part >= n_parts:
+            break
+        units, output, loss = sums.units[part], sums.output[part], 0.0
+        clear(units)
+        clear(output)
+        for block in range(part * n_blocks // n_parts, (part + 1) * n_blocks // n_parts):
+            start = block * size
+            if block < len(kept):
+                tile = kept[block]
+            else:
+                tile = work.tile
+                pack_inputs(table, start, net.wide, tile)
+            project(net.units, tile, net.wide, work.overlaps)
+            if net.masks.size:
+                measure_masks(net, tile, work)
+                apply_masks(net, work)
+            forward(net, work)
+            if scores.size:
+                for r in range(min(size, table.n_rows - start)):
+                    for o in range(scores.shape[1]):
+                        scores[start + r, o] = work.scores[o, r]
+                continue
+            pack_targets(table, start, work.y, work.weight)
+            loss += take_loss(net, work)
+            backward(net, work, output)
+            if net.masks.size:
+                apply_masks(net, work)
+            add_rows(work.overlaps, tile, net.wide, units)
+        sums.loss[part] = loss
+
+
+@compiled
+def load_parameters(theta: np.ndarray, net: Network, norms: np.ndarray, width: int) -> None:
+    """Spread the flat parameters over ``net``, with the weights masked and normalised."""
+    for v in range(norms.size):
+        weights, unit = theta[v * width : (v + 1) * width], net.units[v]
+        mask = net.masks[net.mask_of[v]] if net.masks.size else unit
+        square = 0.0
+        for j in range(width):
+            square += (weights[j] * (mask[j] if net.masks.size else 1)) ** 2
+        norms[v] = np.sqrt(square)
+        shrink = 1 / norms[v]
+        for j in range(width):
+            unit[j] = weights[j] * shrink * (mask[j] if net.masks.size else 1)
+    n_outputs, n_modules = net.c.shape
+    for o in range(n_outputs):
+        net.b[o] = theta[theta.size - n_outputs + o]
+        for i in range(n_modules):
+            net.c[o, i] = theta[norms.size * width + o * n_modules + i]
+
+
+@compiled
+def gather(sums: Sums, net: Network, norms: np.ndarray, width: int, gradient: np.ndarray) -> float:
+    """Add the parts into a zeroed flat gradient, carry it through the norms, return the loss."""
+    for v in range(norms.size):
+        row, unit = gradient[v * width : (v + 1) * width], net.units[v]
+        for part in range(sums.loss.size):
+            for j in range(width):
+                row[j] += sums.units[part, v, j]
+        radial, stretch = 0.0, 2 / norms[v]
+        for j in range(width):
+            radial += row[j] * unit[j]
+        for j in range(width):
+            row[j] = (row[j] - radial * unit[j]) * stretch
+        if net.masks.size:
+            for j in range(width):
+                row[j] *= net.masks[net.mask_of[v], j]
+    n_outputs, n_modules = net.c.shape
+    loss = 0.0
+    for part in range(sums.loss.size):
+        loss += sums.loss[part]
+        for o in range(n_outputs):
+            gradient[gradient.size - n_outputs + o] += sums.output[part, o, n_modules]
+            for i in range(n_modules):
+                gradient[norms.size * width + o * n_modules + i] += sums.output[part, o, i]
+    return loss

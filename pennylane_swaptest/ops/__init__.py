@@ -1,0 +1,1 @@
+"""PennyLane operations and their closed forms. Imports only PennyLane and NumPy."""
