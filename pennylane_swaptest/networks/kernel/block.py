@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .losses import Loss, logistic, softmax, squared
-from .simd import compiled, fill32, load32, store, total
+from .simd import inner, fill32, load32, store, total
 from .tiles import project
 
 # Scores with Gaussian noise of variance v predict like exact ones divided by sqrt(1 + v π / 8).
@@ -40,21 +40,23 @@ class Scratch(NamedTuple):
     weight: np.ndarray
     tile: np.ndarray
     squares: np.ndarray
+    norms: np.ndarray
+    spare: np.ndarray
 
 
-@compiled
-def measure_masks(net: Network, tile: np.ndarray, work: Scratch) -> None:
+@inner
+def measure_masks(net: Network, tile: np.ndarray, work: Scratch, ahead: tuple[int, int]) -> None:
     squares, stretch = work.squares, work.stretch
     for i in range(tile.shape[0]):
         for j in range(tile.shape[1]):
             squares[i, j] = tile[i, j] * tile[i, j]
-    project(net.masks, squares, net.wide, stretch)
+    project(net.masks, squares, net.wide, stretch, ahead)
     for i in range(stretch.shape[0]):
         for r in range(stretch.shape[1]):
             stretch[i, r] = 1 / np.sqrt(stretch[i, r]) if stretch[i, r] > 0 else 0
 
 
-@compiled
+@inner
 def apply_masks(net: Network, work: Scratch) -> None:
     """Renormalise each factor's input to its own columns. The same step serves both ways."""
     z, stretch = work.overlaps, work.stretch
@@ -63,7 +65,7 @@ def apply_masks(net: Network, work: Scratch) -> None:
             store(z, v, r, load32(z, v, r) * load32(stretch, net.mask_of[v], r))
 
 
-@compiled
+@inner
 def forward(net: Network, work: Scratch) -> None:
     """From overlaps to scores."""
     z, products, c, k = work.overlaps, work.products, net.c, net.n_factors
@@ -83,28 +85,28 @@ def forward(net: Network, work: Scratch) -> None:
             store(work.scores, o, r, score)
 
 
-@compiled
+@inner
 def _plain_loss(kind: int, work: Scratch) -> float:
     if kind == Loss.LOGISTIC:
         return logistic(work.scores, work.y, work.weight, work.slope)
     if kind == Loss.SOFTMAX:
-        return softmax(work.scores, work.y, work.weight, work.slope)
+        return softmax(work.scores, work.y, work.weight, work.slope, work.spare)
     return squared(work.scores, work.y, work.weight, work.slope)
 
 
-@compiled
+@inner
 def take_loss(net: Network, work: Scratch) -> float:
     """The block's loss, with the scores' sampling noise allowed for if there is any."""
     if not net.noise.size:
         return _plain_loss(net.loss, work)
     scores, variance, slope, noise = work.scores, work.variance, work.slope, net.noise
-    n_outputs, n_rows = scores.shape
+    c, (n_outputs, n_rows) = net.c, scores.shape
     for o in range(n_outputs):
         for r in range(0, n_rows, 32):
             spread = fill32(0)
-            for i in range(net.c.shape[1]):
+            for i in range(c.shape[1]):
                 m = load32(work.products, i, r) * load32(work.products, i, r)
-                spread = spread + (noise[0] + m * (noise[1] + m * noise[2])) * net.c[o, i] ** 2
+                spread = spread + (noise[0] + m * (noise[1] + m * noise[2])) * (c[o, i] * c[o, i])
             store(variance, o, r, spread)
     if net.loss == Loss.SQUARED:
         loss = _plain_loss(net.loss, work)
@@ -125,7 +127,7 @@ def take_loss(net: Network, work: Scratch) -> float:
     return loss
 
 
-@compiled
+@inner
 def backward(net: Network, work: Scratch, grad_output: np.ndarray) -> None:
     """Add to the gradient of (c | b), and turn the overlaps into half the loss's slope by them."""
     z, products, prefixes, slope = work.overlaps, work.products, work.prefixes, work.slope
@@ -154,7 +156,7 @@ def backward(net: Network, work: Scratch, grad_output: np.ndarray) -> None:
                 running = running + load32(slope, o, r) * c[o, i]
                 if noise.size:
                     rate = noise[1] + product * product * (noise[2] + noise[2])
-                    running = running + rate * load32(variance, o, r) * c[o, i] ** 2
+                    running = running + rate * load32(variance, o, r) * (c[o, i] * c[o, i])
             running = running * product
             # Prefix and suffix products: dividing by an overlap would fail where it is zero.
             for j in range(k):

@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 from numpy import float32
 
-from .simd import compiled, power_of_two
+from .simd import inner, power_of_two
 
 # Probabilities below exp(-40) count as zero, which keeps slow subnormal numbers out of the sums.
 _FLOOR = float32(-40)
@@ -25,7 +25,7 @@ class Loss(IntEnum):
     SQUARED = 2
 
 
-@compiled
+@inner
 def _exp(x: float32) -> float32:
     """exp(x) for x <= 0, without the library call that would stop a loop from vectorising."""
     bounded = max(x, _FLOOR)
@@ -37,7 +37,7 @@ def _exp(x: float32) -> float32:
     return series * power_of_two(whole) if x > _FLOOR else _ZERO
 
 
-@compiled
+@inner
 def _log1p(x: float32) -> float32:
     """log(1 + x) for 0 <= x <= 1, as 2 atanh(x / (2 + x))."""
     ratio = x / (_TWO + x)
@@ -47,7 +47,7 @@ def _log1p(x: float32) -> float32:
     return series * ratio
 
 
-@compiled
+@inner
 def logistic(scores: np.ndarray, y: np.ndarray, weight: np.ndarray, slope: np.ndarray) -> float:
     loss = 0.0
     for r in range(scores.shape[1]):
@@ -59,11 +59,14 @@ def logistic(scores: np.ndarray, y: np.ndarray, weight: np.ndarray, slope: np.nd
     return loss
 
 
-@compiled
-def softmax(scores: np.ndarray, y: np.ndarray, weight: np.ndarray, slope: np.ndarray) -> float:
+@inner
+def softmax(
+    scores: np.ndarray, y: np.ndarray, weight: np.ndarray, slope: np.ndarray, spare: np.ndarray
+) -> float:
     n_outputs, n_rows = scores.shape
-    top = np.full(n_rows, -np.inf, float32)
-    norm = np.zeros(n_rows, float32)
+    top, norm = spare[0], spare[1]
+    for r in range(n_rows):
+        top[r], norm[r] = scores[0, r], 0
     for o in range(n_outputs):
         for r in range(n_rows):
             top[r] = max(top[r], scores[o, r])
@@ -82,7 +85,7 @@ def softmax(scores: np.ndarray, y: np.ndarray, weight: np.ndarray, slope: np.nda
     return loss
 
 
-@compiled
+@inner
 def squared(scores: np.ndarray, y: np.ndarray, weight: np.ndarray, slope: np.ndarray) -> float:
     loss = 0.0
     for o in range(scores.shape[0]):

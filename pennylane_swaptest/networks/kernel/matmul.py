@@ -6,17 +6,24 @@ C-contiguous float32, padded by the caller; both functions add to ``out``.
 
 import numpy as np
 
-from .simd import compiled, fill8, load8, load16, store, total
+from .simd import add_totals, inner, fill8, load8, load16, prefetch, store
 
 
-@compiled
-def add_product(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
-    """``out += a @ b``, where ``out`` has a multiple of 4 rows and of 16 columns."""
-    for j in range(0, out.shape[1], 16):
-        for i in range(0, out.shape[0], 4):
+@inner
+def add_product(a: np.ndarray, b: np.ndarray, out: np.ndarray, ahead: tuple[int, int]) -> None:
+    """``out += a @ b``, where ``out`` has a multiple of 4 rows and of 16 columns.
+
+    ``ahead`` is the address and size of memory to bring into the cache meanwhile.
+    """
+    address, size = ahead
+    step = min(64, 1 + 64 * size // (out.size * b.shape[0]))
+    for i in range(0, out.shape[0], 4):
+        for j in range(0, out.shape[1], 16):
             s0, s1 = load16(out, i, j), load16(out, i + 1, j)
             s2, s3 = load16(out, i + 2, j), load16(out, i + 3, j)
             for p in range(b.shape[0]):
+                prefetch(address)
+                address += step
                 v = load16(b, p, j)
                 s0 = s0 + v * a[i, p]
                 s1 = s1 + v * a[i + 1, p]
@@ -28,7 +35,7 @@ def add_product(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
             store(out, i + 3, j, s3)
 
 
-@compiled
+@inner
 def add_dots(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """``out += a @ b.T``, where ``a`` is a multiple of (4, 8) in shape and ``b`` has even rows."""
     for i in range(0, out.shape[0], 4):
@@ -40,11 +47,4 @@ def add_dots(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
                 a2, a3 = load8(a, i + 2, p), load8(a, i + 3, p)
                 s0, s1, s2, s3 = s0 + a0 * u, s1 + a1 * u, s2 + a2 * u, s3 + a3 * u
                 t0, t1, t2, t3 = t0 + a0 * v, t1 + a1 * v, t2 + a2 * v, t3 + a3 * v
-            out[i, j] += total(s0)
-            out[i, j + 1] += total(t0)
-            out[i + 1, j] += total(s1)
-            out[i + 1, j + 1] += total(t1)
-            out[i + 2, j] += total(s2)
-            out[i + 2, j + 1] += total(t2)
-            out[i + 3, j] += total(s3)
-            out[i + 3, j + 1] += total(t3)
+            add_totals(out, i, j, (s0, t0, s1, t1, s2, t2, s3, t3))

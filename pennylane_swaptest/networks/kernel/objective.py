@@ -11,8 +11,9 @@ from .losses import Loss
 from .sweep import Sums, gather, load_parameters, sweep
 from .tiles import Table, pack_inputs
 
-_WIDE = 64  # features from which a tile's rows are contiguous
-_KEPT_BYTES = 2**22  # tiles kept between passes; the rest are packed anew each time
+_WIDE = 56  # features from which a tile's rows are contiguous
+# Tiles of the first rows are kept between passes, and the rest packed anew each time.
+_KEPT_ROWS, _KEPT_BYTES = 2**15, 2**25
 _MAX_PARTS = 64
 _SUMS_BYTES = 2**26
 _PART_WORK = 2**20  # multiply-adds that are worth waking a thread for
@@ -89,7 +90,7 @@ class Objective:
         wide = d >= _WIDE
         n_vectors = n_modules * n_factors
         columns = _round_up(d + 1, 16 if wide else 2)
-        self._block = 64 if wide else 128
+        self._block = (32 if d > 512 else 64) if wide else 128
         self._tile_shape = (self._block, columns) if wide else (columns, self._block)
         masks, mask_of = _aligned(0, columns), np.zeros(0, np.intp)
         if features is not None:
@@ -112,14 +113,16 @@ class Objective:
         self._norms = np.zeros(n_vectors)
 
         n_blocks = -(-self.n_rows // self._block)
-        n_kept = min(n_blocks, _KEPT_BYTES // (4 * columns * self._block))
+        n_kept = min(
+            n_blocks, _KEPT_ROWS // self._block, _KEPT_BYTES // (4 * columns * self._block)
+        )
         self._kept = _aligned(n_kept, *self._tile_shape)
         for block, tile in enumerate(self._kept):
-            pack_inputs(self._table, block * self._block, wide, tile)
+            pack_inputs(self._table, block * self._block, wide, tile, np.zeros(self._block))
 
         units = self._net.units
         work = self.n_rows * (len(units) * (columns + 8) + 100)
-        limits = (work // _PART_WORK, self.n_rows // 120, _SUMS_BYTES // units.nbytes, _MAX_PARTS)
+        limits = (work // _PART_WORK, self.n_rows // 240, _SUMS_BYTES // units.nbytes, _MAX_PARTS)
         # A power of two shares out evenly among the usual thread counts.
         n_parts = 1 << (max(1, min(limits)).bit_length() - 1)
         self._sums = Sums(
@@ -172,4 +175,6 @@ class Objective:
             weight=_aligned(size),
             tile=_aligned(*self._tile_shape),
             squares=_aligned(*self._tile_shape),
+            norms=np.zeros(size),
+            spare=_aligned(2, size),
         )

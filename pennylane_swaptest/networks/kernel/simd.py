@@ -12,22 +12,30 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 _FAST = ("contract", "nsz")
 
 
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+    "no_cfunc_wrapper": True,
+    # Nothing here allocates, so reference counts would only cost time, to compile and to run.
+    "_nrt": False,
+}
+
+# For functions that only compiled code calls: they are cached as part of their callers.
+inner: Callable[..., Any] = register_jitable(**_OPTIONS)
+
+
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use, and cache beside the source or else in the user's cache folder."""
-    options: dict[str, Any] = {
-        "nogil": True,
-        "error_model": "numpy",
-        "fastmath": {"contract", "reassoc", "nsz"},
-    }
     try:
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Numba found neither place writable.
-        return numba.njit(**options)(function)
+        return numba.njit(**_OPTIONS)(function)
 
 
 class Vector(types.Type):
@@ -123,6 +131,28 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def add_totals(_: Any, matrix: Any, row: Any, column: Any, vectors: Any) -> Any:
+    """Add the totals of eight 8-lane vectors to the 4 × 2 tile at ``matrix[row, column]``."""
+    neighbours = [0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15]
+    halves = [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        values = cgutils.unpack_tuple(builder, args[3])
+        for pattern in (neighbours, neighbours, halves):
+            values = [
+                builder.fadd(*(_shuffle(builder, a, b, lanes) for lanes in pattern))
+                for a, b in zip(values[::2], values[1::2], strict=True)
+            ]
+        for i in range(4):
+            place = (args[0], builder.add(args[1], args[1].type(i)), args[2])
+            address = _address(context, builder, signature, place, Vector(2))
+            pair = _shuffle(builder, values[0], values[0], [2 * i, 2 * i + 1])
+            builder.store(builder.fadd(builder.load(address, align=4), pair), address, align=4)
+
+    return (types.void(matrix, row, column, vectors), build) if _is_matrix(matrix) else None
+
+
+@intrinsic
 def power_of_two(_: Any, exponent: Any) -> Any:
     """``2.0 ** exponent`` as a float32, for -126 <= exponent <= 127, in a form that vectorises."""
 
@@ -142,6 +172,19 @@ def take_ticket(_: Any, counter: Any) -> Any:
         return builder.atomic_rmw("add", pointer, ir.IntType(64)(1), "monotonic")
 
     return types.int64(counter), build
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Hint that the byte at an integer address will be read soon. Any address is harmless."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(hint, [builder.inttoptr(args[0], cgutils.voidptr_t), *map(word, (0, 2, 1))])
+
+    return types.void(types.intp), build
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .block import Network, Scratch, apply_masks, backward, forward, measure_masks, take_loss
 from .simd import compiled, take_ticket
-from .tiles import Table, add_rows, clear, pack_inputs, pack_targets, project
+from .tiles import Table, add_rows, clear, pack_inputs, pack_targets, project, span
 
 
 class Sums(NamedTuple):
@@ -42,10 +42,11 @@ def sweep(
                 tile = kept[block]
             else:
                 tile = work.tile
-                pack_inputs(table, start, net.wide, tile)
-            project(net.units, tile, net.wide, work.overlaps)
+                pack_inputs(table, start, net.wide, tile, work.norms)
+            ahead = span(table, start + size, 0 if block < len(kept) else size)
+            project(net.units, tile, net.wide, work.overlaps, ahead)
             if net.masks.size:
-                measure_masks(net, tile, work)
+                measure_masks(net, tile, work, ahead)
                 apply_masks(net, work)
             forward(net, work)
             if scores.size:
@@ -58,7 +59,7 @@ def sweep(
             backward(net, work, output)
             if net.masks.size:
                 apply_masks(net, work)
-            add_rows(work.overlaps, tile, net.wide, units)
+            add_rows(work.overlaps, tile, net.wide, units, ahead)
         sums.loss[part] = loss
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .matmul import add_dots, add_product
-from .simd import compiled
+from .simd import compiled, inner, load16, store
 
 
 class Table(NamedTuple):
@@ -25,61 +25,87 @@ class Table(NamedTuple):
     constant: float
 
 
+@inner
+def _row(table: Table, position: int) -> np.uintp:
+    """The index into X of a position. Past the end, the last row repeats."""
+    position = min(position, table.n_rows - 1)
+    return np.uintp(table.rows[position] if table.rows.size else position)
+
+
 @compiled
-def pack_inputs(table: Table, start: int, wide: bool, tile: np.ndarray) -> None:
-    """Fill a tile with the rows from ``start``. Past the end, the last row repeats."""
-    X, mean, inverse_scale = table.X, table.mean, table.inverse_scale
+def pack_inputs(table: Table, start: int, wide: bool, tile: np.ndarray, norms: np.ndarray) -> None:
+    """Fill a tile with the rows from ``start``. ``norms`` is float64 room for one value a row."""
+    X, mean, inverse_scale, constant = table.X, table.mean, table.inverse_scale, table.constant
     d = X.shape[1]
-    for r in range(tile.shape[0 if wide else 1]):
-        position = min(start + r, table.n_rows - 1)
-        row = np.uintp(table.rows[position] if table.rows.size else position)
-        square = table.constant**2
+    if wide:
+        for r in range(norms.size):
+            row, square = _row(table, start + r), constant * constant
+            for j in range(d):
+                value = (X[row, j] - mean[j]) * inverse_scale[j]
+                tile[r, j] = value
+                square += value * value
+            tile[r, d] = constant
+            shrink = np.float32(1 / np.sqrt(square))
+            for j in range(0, tile.shape[1], 16):
+                store(tile, r, j, load16(tile, r, j) * shrink)
+        return
+    for r in range(norms.size):
+        row = _row(table, start + r)
         for j in range(d):
-            square += ((X[row, j] - mean[j]) * inverse_scale[j]) ** 2
-        shrink = 1 / np.sqrt(square)
-        if wide:
-            for j in range(d):
-                tile[r, j] = (X[row, j] - mean[j]) * inverse_scale[j] * shrink
-            tile[r, d] = table.constant * shrink
-        else:
-            for j in range(d):
-                tile[j, r] = (X[row, j] - mean[j]) * inverse_scale[j] * shrink
-            tile[d, r] = table.constant * shrink
+            tile[j, r] = (X[row, j] - mean[j]) * inverse_scale[j]
+        tile[d, r], norms[r] = constant, 0
+    for j in range(d + 1):
+        for r in range(norms.size):
+            norms[r] += np.float64(tile[j, r]) * tile[j, r]
+    for r in range(norms.size):
+        norms[r] = 1 / np.sqrt(norms[r])
+    for j in range(d + 1):
+        for r in range(norms.size):
+            tile[j, r] *= norms[r]
 
 
-@compiled
+@inner
 def pack_targets(table: Table, start: int, y: np.ndarray, weight: np.ndarray) -> None:
     """Copy the targets and weights of the rows from ``start``. Past the end, the weight is 0."""
     for r in range(weight.size):
-        if start + r >= table.n_rows:
-            weight[r] = 0
-            continue
-        row = np.uintp(table.rows[start + r] if table.rows.size else start + r)
-        weight[r] = table.weight[row] if table.weight.size else 1
+        row = _row(table, start + r)
+        weight[r] = (table.weight[row] if table.weight.size else 1) * (start + r < table.n_rows)
         for o in range(y.shape[0]):
             y[o, r] = table.y[row, o]
 
 
-@compiled
-def project(vectors: np.ndarray, tile: np.ndarray, wide: bool, out: np.ndarray) -> None:
+@inner
+def span(table: Table, start: int, size: int) -> tuple[int, int]:
+    """The address and byte count of ``size`` rows from ``start``, where they lie together."""
+    X = table.X
+    stride = X.strides[0] if not table.rows.size and X.strides[1] == X.itemsize else 0
+    return np.int64(X.ctypes.data) + start * stride, size * stride  # type: ignore[return-value]
+
+
+@inner
+def project(
+    vectors: np.ndarray, tile: np.ndarray, wide: bool, out: np.ndarray, ahead: tuple[int, int]
+) -> None:
     """``out[v, r]`` becomes the dot product of vector v and row r."""
     clear(out)
     if wide:
         add_dots(vectors, tile, out)
     else:
-        add_product(vectors, tile, out)
+        add_product(vectors, tile, out, ahead)
 
 
-@compiled
-def add_rows(amounts: np.ndarray, tile: np.ndarray, wide: bool, out: np.ndarray) -> None:
+@inner
+def add_rows(
+    amounts: np.ndarray, tile: np.ndarray, wide: bool, out: np.ndarray, ahead: tuple[int, int]
+) -> None:
     """Add ``amounts[v, r]`` of each row r to ``out[v]``: the transpose of ``project``."""
     if wide:
-        add_product(amounts, tile, out)
+        add_product(amounts, tile, out, ahead)
     else:
         add_dots(amounts, tile, out)
 
 
-@compiled
+@inner
 def clear(matrix: np.ndarray) -> None:
     for i in range(matrix.shape[0]):
         for j in range(matrix.shape[1]):
