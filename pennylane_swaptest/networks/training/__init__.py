@@ -1,0 +1,1 @@
+"""Classical training: the problem, its starting points and the solvers."""
