@@ -1,5 +1,6 @@
 """The plugin's devices, and the choice between them and any other."""
 
+from .sharing import SharesDevice
 from .target import Target, resolve
 
-__all__ = ["Target", "resolve"]
+__all__ = ["SharesDevice", "Target", "resolve"]

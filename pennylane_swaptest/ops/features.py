@@ -64,7 +64,7 @@ def register_widths(shape: tuple[int, ...], constant: float | None, features: An
     return np.vectorize(register_width)(register_mask(features, constant).sum(-1))
 
 
-def own_columns(vectors: Tensor, features: Any, constant: float | None, *factor: int) -> Tensor:
+def own_columns(vectors: Tensor, features: Any, constant: float | None, factor: Any) -> Tensor:
     """The entries of weights, or of inputs with their constant, that a factor's register holds."""
     if features is None:
         return vectors

@@ -7,6 +7,7 @@ import numpy as np
 from pennylane import math
 
 Tensor: TypeAlias = Any  # an array of NumPy, autograd, torch or JAX
+_DOUBLE = ("float64", "complex128")
 
 
 def as_tensor(value: Any, name: str) -> Tensor:
@@ -28,6 +29,13 @@ def as_tensor(value: Any, name: str) -> Tensor:
 
 def is_complex(tensor: Tensor) -> bool:
     return "complex" in math.get_dtype_name(tensor)
+
+
+def in_double(tensor: Tensor) -> Tensor:
+    """``tensor`` in the precision of PennyLane's simulators. JAX has a global setting for that."""
+    if math.get_interface(tensor) == "jax" or math.get_dtype_name(tensor) in _DOUBLE:
+        return tensor
+    return math.cast(tensor, _DOUBLE[is_complex(tensor)])
 
 
 def abs_square(tensor: Tensor) -> Tensor:

@@ -6,9 +6,9 @@ an ``Evaluation``, or ``None`` for a circuit that it does not know.
 
 from pennylane.tape import QuantumScript
 
-from . import search
+from . import layer, search, swap_tests
 from .evaluation import Evaluation
 
 
 def match(tape: QuantumScript) -> Evaluation | None:
-    return search.match(tape)
+    return layer.match(tape) or swap_tests.match(tape) or search.match(tape)

@@ -1,0 +1,198 @@
+"""The transform that turns a layer, or a large batch, into circuits that a device can run."""
+
+import copy
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pennylane as qp
+from pennylane import math
+from pennylane.tape import QuantumScript
+from pennylane.wires import Wires
+
+from ..ops.closed_form import product
+from ..ops.product_layer import layer_of
+from ..ops.vectors import constant_like
+from . import density
+from .target import Target, resolve
+
+Split = tuple[Sequence[QuantumScript], Callable[[Any], Any]]
+_BY_DEVICE = (None, "best", "backprop", "adjoint", "device")
+
+
+@qp.transform
+def split_modules(
+    tape: QuantumScript, target: Target | None = None, diff_method: Any = "best"
+) -> Split:
+    """Make a QNode of SWAP tests run, with right gradients, on its device.
+
+    - A ``ProductLayer`` becomes the circuits of its readout.
+    - On a simulator, a large batch runs in chunks, and a circuit that cannot fit is refused.
+    - A batch of trainable inputs is taken apart where the gradient method needs that.
+    - ``default.mixed`` is measured in a way that it can backpropagate through.
+    - A stock ``qiskit.remote`` is replaced by ``swaptest.remote``, which batches its jobs.
+
+    Apply it last, once the QNode has its device and ``diff_method``; it reads both from there.
+
+    >>> @split_modules
+    ... @qp.qnode(qp.device("lightning.qubit"))
+    ... def outputs(x, weights):
+    ...     ProductLayer(x, weights, readout="inversion")
+    ...     return ModuleOutputs()
+    >>> outputs([1, 0], np.ones((2, 1, 3))).round(3)
+    array([0.667, 0.667])
+    """
+    if target and target.closed_form and diff_method in _BY_DEVICE:
+        return _unchanged(tape)
+    backprop = bool(target and target.backpropagates(diff_method, tape.shots))
+    steps = qp.CompilePipeline(_into_circuits)
+    if diff_method is not None and not backprop:
+        steps.add_transform(_trainable_rows_apart)
+    if target and target.bits:
+        steps.add_transform(_in_chunks_for, target)
+    if target and target.bits == 2 and backprop:
+        steps.add_transform(_through_density_matrix)
+    return apply(steps, tape)
+
+
+@split_modules.custom_qnode_transform
+def _for_qnode(self: Any, qnode: qp.QNode, args: Any, kwargs: Any) -> qp.QNode:
+    target = kwargs.get("target") or resolve(qnode.device)
+    qnode = (
+        copy.copy(qnode) if target.device is qnode.device else qnode.update(device=target.device)
+    )
+    return self.default_qnode_transform(
+        qnode, (), {"target": target, "diff_method": qnode.diff_method}
+    )
+
+
+def execute(tapes: Sequence[QuantumScript], target: Target) -> Sequence[Any]:
+    """Run circuits on the target in one batch, without gradients."""
+    steps = qp.CompilePipeline(split_modules(target=target, diff_method=None))
+    return qp.execute(tapes, target.device, transform_program=steps)
+
+
+def apply(steps: qp.CompilePipeline, tape: QuantumScript) -> Split:
+    """A pipeline's work on one circuit, in the form that a transform returns."""
+    tapes, finish = steps((tape,))
+    return tapes, lambda results: finish(results)[0]
+
+
+def _unchanged(tape: QuantumScript) -> Split:
+    return (tape,), lambda results: results[0]
+
+
+def _for_each_shot_count(tape: QuantumScript, finish: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    if tape.shots.has_partitioned_shots:
+        return lambda results: tuple(map(finish, zip(*results, strict=True)))
+    return finish
+
+
+def _marked(tape: QuantumScript) -> QuantumScript:
+    tape.trainable_params = math.get_trainable_indices(tape.get_parameters(trainable_only=False))
+    return tape
+
+
+@qp.transform
+def _into_circuits(tape: QuantumScript) -> Split:
+    layer = layer_of(tape)
+    if layer is None:
+        return _unchanged(tape)
+    readout, tapes = layer.readout, []
+    for factors in layer.circuits():
+        with qp.queuing.AnnotatedQueue() as queue:
+            measured = readout.gates(factors, layer.wires)
+            if tape.shots and readout.per_factor:
+                qp.probs(measured)
+            else:
+                qp.expval(readout.observable(measured))
+        tapes.append(_marked(QuantumScript.from_queue(queue, tape.shots)))
+    batch, n_modules = tuple(math.shape(layer.data[0])[:-1]), math.shape(layer.data[1])[0]
+
+    def finish(results: Any) -> Any:
+        means = []
+        for result, circuit in zip(results, tapes, strict=True):
+            if isinstance(circuit.measurements[0], qp.measurements.ProbabilityMP):
+                values = readout.values(len(circuit.measurements[0].wires))
+                result = math.sum(result * constant_like(values, result), axis=-1)
+            means.append(math.reshape(result, batch))
+        parts = math.reshape(math.stack(means, axis=-1), (*batch, n_modules, -1))
+        if tape.measurements[0].per_circuit:
+            return parts
+        return product([parts[..., j] for j in range(len(tapes) // n_modules)])
+
+    return tapes, _for_each_shot_count(tape, finish)
+
+
+def _is_batched(op: qp.operation.Operator, position: int) -> bool:
+    return bool(op.batch_size) and math.ndim(op.data[position]) > op.ndim_params[position]
+
+
+def has_trainable_batch(tape: QuantumScript) -> bool:
+    return any(
+        _is_batched(op, position) and math.requires_grad(value)
+        for op in tape.operations
+        for position, value in enumerate(op.data)
+    )
+
+
+@qp.transform
+def _trainable_rows_apart(tape: QuantumScript) -> Split:
+    """PennyLane's gradient transforms refuse a batch of trainable parameters."""
+    return qp.transforms.broadcast_expand(tape) if has_trainable_batch(tape) else _unchanged(tape)
+
+
+@qp.transform
+def _in_chunks_for(tape: QuantumScript, target: Target) -> Split:
+    target.check_fits(len(tape.wires))
+    return in_chunks(tape, target.batch_size(len(tape.wires)))
+
+
+@qp.transform
+def in_chunks(tape: QuantumScript, size: int) -> Split:
+    """Cut a batch into circuits of about ``size`` rows."""
+    n_rows = tape.batch_size
+    if n_rows is None or n_rows <= size:
+        return _unchanged(tape)
+    if size < 3:  # Some measurements drop the axis of a batch of one, so none is left over.
+        return qp.transforms.broadcast_expand(tape)
+    tapes = []
+    for start, stop in itertools.pairwise(
+        np.linspace(0, n_rows, -(-n_rows // size) + 1, dtype=int)
+    ):
+        ops = [
+            qp.ops.functions.bind_new_parameters(
+                op, [p[start:stop] if _is_batched(op, i) else p for i, p in enumerate(op.data)]
+            )
+            if op.batch_size
+            else op
+            for op in tape.operations
+        ]
+        tapes.append(tape.copy(operations=ops, trainable_params=tape.trainable_params))
+    return tapes, _joined
+
+
+def _joined(results: Sequence[Any]) -> Any:
+    if isinstance(results[0], tuple):
+        return tuple(map(_joined, zip(*results, strict=True)))
+    if isinstance(results[0], list):  # counts
+        return [row for chunk in results for row in chunk]
+    return math.concatenate(results)
+
+
+@qp.transform
+def _through_density_matrix(tape: QuantumScript) -> Split:
+    wires = Wires.all_wires([mp.wires for mp in tape.measurements])
+    known = all(density.can_measure(mp, sampled=False) for mp in tape.measurements)
+    if not known or not any(math.requires_grad(p) for op in tape.operations for p in op.data):
+        return _unchanged(tape)
+
+    def finish(results: Any) -> Any:
+        shape = (*filter(None, [tape.batch_size]), 2 ** len(wires), 2 ** len(wires))
+        rho = math.reshape(results[0], shape)
+        values = tuple(density.measure(mp, rho, wires) for mp in tape.measurements)
+        return values if len(values) > 1 else values[0]
+
+    with qp.QueuingManager.stop_recording():
+        return (_marked(tape.copy(measurements=[qp.density_matrix(wires)])),), finish
