@@ -47,7 +47,9 @@ def abs_square(tensor: Tensor) -> Tensor:
 
 def matched(*tensors: Tensor) -> list[Tensor]:
     """The tensors in one framework and dtype, as far as their arithmetic needs it."""
-    return math.coerce(tensors) if math.get_interface(*tensors) == "torch" else list(tensors)
+    if math.get_interface(*tensors) == "torch":
+        return list(math.coerce(tensors, like="torch"))
+    return list(tensors)
 
 
 def constant_like(values: Any, tensor: Tensor) -> Tensor:
