@@ -80,7 +80,7 @@ class SwapTestQubit(DefaultQubit):
         return closed_forms.match(tape) is not None
 
     def _gradient_method(self, config: Any, tape: QuantumScript | None) -> Any:
-        """The method that stands in for the one asked for, where ``default.qubit``'s falls short."""
+        """What stands in for the method asked for, where ``default.qubit``'s falls short."""
         if config is None or tape is None:
             return None
         method = config.gradient_method

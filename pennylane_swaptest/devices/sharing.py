@@ -7,15 +7,11 @@ import pennylane as qp
 
 
 class SharesDevice:
-    """A mixin for classes with a ``device`` attribute; list it before the other bases.
+    """A mixin for classes that keep a device in an attribute; list it before the other bases.
 
     Copies and scikit-learn clones share a device object. It may be a connection to hardware, and
-    copies of a seeded simulator would all draw the same shots. A pickle holds a simulator from
-    PennyLane's ``default`` family or ours whole, and any other device by name alone: Lightning's
-    state does not pickle, and a remote backend holds credentials.
+    copies of a seeded simulator would all draw the same shots.
     """
-
-    device: Any
 
     def __sklearn_clone__(self) -> Self:
         from sklearn.base import clone
@@ -32,16 +28,37 @@ class SharesDevice:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = object.__new__(type(self))
-        memo[id(self.device)] = self.device
+        memo.update({id(value): value for value in vars(self).values() if _is_device(value)})
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())  # type: ignore[call-overload]
-        if isinstance(self.device, qp.devices.Device):
-            name = self.device.name
-            if not name.startswith(("default.", "swaptest.qubit")):
-                state = {
-                    key: name if value is self.device else value for key, value in state.items()
-                }
-        return state
+        state: Any = super().__getstate__()
+        return {
+            key: _picklable(value) if _is_device(value) else value for key, value in state.items()
+        }
+
+
+def _is_device(value: Any) -> bool:
+    return isinstance(value, qp.devices.Device)
+
+
+def _picklable(device: Any) -> Any:
+    """The device, or its name where its state does not pickle or may hold credentials."""
+    if isinstance(device, qp.devices.LegacyDeviceFacade):
+        idle = copy.copy(device.target_device)
+        idle.reset()  # Qiskit's simulators keep their last job.
+        return _Rebuilt(idle)
+    if hasattr(device, "backend"):
+        return "swaptest.remote"
+    return device.name if device.name.startswith("lightning.") else device
+
+
+class _Rebuilt:
+    """Unpickles as the facade around a legacy device, which cannot unpickle itself."""
+
+    def __init__(self, legacy: Any) -> None:
+        self.legacy = legacy
+
+    def __reduce__(self) -> Any:
+        return qp.devices.LegacyDeviceFacade, (self.legacy,)

@@ -16,11 +16,14 @@ from ..ops.product_layer import ModuleOutputs, ProductLayer
 from ..ops.vectors import as_tensor, check_constant, check_count, register_width
 
 _MAX_ENCODED_QUBITS = 24
-
-
-def _outputs(inputs: torch.Tensor, weights: torch.Tensor, **options: Any) -> ModuleOutputs:
-    ProductLayer(inputs, weights, **options)
-    return ModuleOutputs()
+_OF_QNODE = {
+    "compile_pipeline",
+    "execute_kwargs",
+    "func",
+    "gradient_kwargs",
+    "interface",
+    "_get_shots",
+}
 
 
 class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
@@ -33,7 +36,8 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         n_features: d, the length of an input.
         n_modules: N.
         n_factors: k.
-        device: a PennyLane device or its name. ``torch.manual_seed`` seeds a named simulator.
+        device: a PennyLane device or its name. ``torch.manual_seed`` seeds the shots
+            of a named simulator.
         shots: for each circuit, or ``None`` for exact values.
         readout: ``"ancilla"``, ``"bell"`` or ``"inversion"``.
         constant: the feature appended to the input, or ``None`` for none.
@@ -77,7 +81,7 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         self.constant = check_constant(constant) if encoding is None else None
         self.features = as_mask(features, (self.n_modules, self.n_factors, self.n_features))
         self.encoding = encoding
-        self.device, self.shots, self.readout = device, shots, readout
+        self._device, self.shots, self.readout = device, shots, readout
         self.diff_method = diff_method
         if complex_weights is None:
             complex_weights = encoding is not None
@@ -88,7 +92,7 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         )
         self.reset_parameters()
         self._resolved = _Resolved()
-        self._target()
+        self.qnode  # noqa: B018  (checks the settings now)
 
     def _weight_length(self, n_qubits: int | None) -> int:
         if self.encoding is None:
@@ -142,60 +146,85 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
     def _evaluate(self, rows: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         """Run the QNode, on a simulator in pieces of bounded memory."""
         target, qnode = self._target(), self.qnode
+        if qnode.shots and isinstance(self._device, str):
+            target.reseed(int(torch.randint(2**62, (), device="cpu")))
         if not target.closed_form:
             rows, weights = rows.cpu(), weights.cpu()
         stores = torch.is_grad_enabled() and target.backpropagates(qnode.diff_method, qnode.shots)
         n_gates = 16 * self.n_factors * weights.shape[-1]
         size = target.batch_size(len(target.wires), n_gates if stores else 0)
         if size is None or len(rows) * self.n_modules <= size:
-            return qnode(rows, weights, **self._options(target))
+            return qnode(rows, weights)
+        # Backpropagation would keep every state of every piece; recompute them instead.
+        run = partial(checkpoint, qnode, use_reentrant=False) if stores else qnode
         n_rows = min(len(rows), size)
-        n_modules = size // n_rows
         columns = []
-        for start in range(0, self.n_modules, n_modules):
-            modules = slice(start, start + n_modules)
-            options = self._options(target, modules)
-            # Backpropagation would keep every state of every piece; recompute them instead.
-            run = partial(checkpoint, qnode, use_reentrant=False) if stores else qnode
-            pieces = [run(chunk, weights[modules], **options) for chunk in rows.split(n_rows)]
+        for start in range(0, self.n_modules, size // n_rows):
+            modules = slice(start, start + size // n_rows)
+            pieces = [run(chunk, weights, modules) for chunk in rows.split(n_rows)]
             columns.append(torch.cat(pieces))
         return torch.cat(columns, dim=1)
 
-    def _options(self, target: Target, modules: slice | None = None) -> dict[str, Any]:
-        features: Any = self.features
-        if features is not None and modules is not None:
-            features = features.array[modules]
-        return {
-            "wires": target.wires,
-            "constant": self.constant,
-            "features": features,
-            "readout": self.readout,
-            "encoding": self.encoding,
-        }
+    def _circuit(
+        self, inputs: Any, weights: Any = None, modules: slice | None = None
+    ) -> ModuleOutputs:
+        weights, features = self.weights if weights is None else weights, self.features
+        if modules is not None:
+            weights, features = weights[modules], features and features.array[modules]
+        ProductLayer(
+            inputs,
+            weights,
+            self._target().wires,
+            constant=self.constant,
+            features=features,
+            readout=self.readout,
+            encoding=self.encoding,
+        )
+        return ModuleOutputs()
 
     def _target(self) -> Target:
         """The device, resolved again only when a setting that it depends on has changed."""
-        if self.shots is not None:
-            check_count(self.shots, "shots")
         known = self._resolved
-        if known.target is None or known.device is not self.device or known.readout != self.readout:
+        if (
+            known.target is None
+            or known.device is not self._device
+            or known.readout != self.readout
+        ):
             n_wires = ProductLayer.wires_needed(
                 self.weights.shape,
                 constant=self.constant,
                 features=self.features,
                 readout=self.readout,
             )
-            known.target = resolve(self.device, n_wires, seed=_seed())
-            known.device, known.readout = self.device, self.readout
+            known.target = resolve(self._device, n_wires)
+            known.device, known.readout = self._device, self.readout
         return known.target
 
     @property
+    def device(self) -> Any:
+        """The PennyLane device in use. Assign a device or a name to change it."""
+        return self._target().device
+
+    @device.setter
+    def device(self, device: Any) -> None:
+        self._device = device
+
+    @property
     def qnode(self) -> qp.QNode:
-        """The QNode for the current settings. Call the layer rather than this."""
+        """``qnode(inputs, weights=None)``, for the current settings."""
         target = self._target()
-        shots = "unset" if self.shots is None else self.shots
-        qnode = qp.QNode(_outputs, target.device, diff_method=self.diff_method, shots=shots)
+        shots = "unset" if self.shots is None else check_count(self.shots, "shots")
+        qnode = qp.QNode(self._circuit, target.device, diff_method=self.diff_method, shots=shots)
         return split_modules(qnode, target=target)
+
+    def construct(self, args: Any, kwargs: Any) -> qp.tape.QuantumScript:
+        return self.qnode.construct(args, kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        """What ``qp.draw`` and ``qp.specs`` ask of a QNode comes from the layer's."""
+        if name in _OF_QNODE:
+            return getattr(self.qnode, name)
+        return torch.nn.Module.__getattr__(self, name)
 
     @property
     def qnode_weights(self) -> dict[str, torch.Tensor]:
@@ -214,7 +243,7 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
     def extra_repr(self) -> str:
         return (
             f"{self.n_features}, {self.n_modules}, {self.n_factors}, shots={self.shots}, "
-            f"device={getattr(self.device, 'name', self.device)!r}, readout={self.readout!r}"
+            f"device={getattr(self._device, 'name', self._device)!r}, readout={self.readout!r}"
         )
 
     __repr__ = __str__ = torch.nn.Module.__repr__
@@ -229,7 +258,3 @@ class _Resolved:
 
     def __reduce__(self) -> Any:
         return type(self), ()
-
-
-def _seed() -> int:
-    return int(torch.randint(2**31, (), device="cpu"))

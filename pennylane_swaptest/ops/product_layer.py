@@ -90,7 +90,7 @@ class ProductLayer(Operation):
         return readout_named(self.hyperparameters["readout"])
 
     def circuits(self) -> list[list[Factor]]:
-        """The factors of each circuit: the first module's circuits, then the second's, and so on."""
+        """The factors of each circuit, module after module."""
         constant, features, encoding = map(
             self.hyperparameters.get, ("constant", "features", "encoding")
         )

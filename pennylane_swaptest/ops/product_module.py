@@ -99,7 +99,7 @@ class ProductModule(Template):
         )
         return {
             **embeddings,
-            qp.resource_rep(GeneralizedSwapTest, num_wires=1 + 2 * sum(widths)): 1,
+            qp.resource_rep(GeneralizedSwapTest, widths=widths): 1,
         }
 
     @staticmethod

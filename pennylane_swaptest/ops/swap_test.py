@@ -33,7 +33,7 @@ class GeneralizedSwapTest(Template):
     """
 
     num_params = 0
-    resource_keys = {"num_wires"}
+    resource_keys = {"widths"}
 
     def __init__(self, ancilla: Any, left: Any, right: Any) -> None:
         ancilla, left, right = _labels(ancilla, left, right)
@@ -63,7 +63,7 @@ class GeneralizedSwapTest(Template):
 
     @property
     def resource_params(self) -> dict[str, Any]:
-        return {"num_wires": len(self.wires)}
+        return dict(self.hyperparameters)
 
     def adjoint(self) -> "GeneralizedSwapTest":
         return self._unflatten(*self._flatten())
@@ -84,8 +84,8 @@ class GeneralizedSwapTest(Template):
         return cls._primitive.bind(ancilla=ancilla, left=left, right=right)
 
     @staticmethod
-    def gate_counts(num_wires: int) -> dict[Any, int]:
-        return {qp.Hadamard: 2, qp.CSWAP: num_wires // 2}
+    def gate_counts(widths: tuple[int, ...]) -> dict[Any, int]:
+        return {qp.Hadamard: 2, qp.CSWAP: sum(widths)}
 
     @staticmethod
     def gates(wires: Any, widths: tuple[int, ...]) -> None:

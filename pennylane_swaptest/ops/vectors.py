@@ -47,9 +47,16 @@ def abs_square(tensor: Tensor) -> Tensor:
 
 def matched(*tensors: Tensor) -> list[Tensor]:
     """The tensors in one framework and dtype, as far as their arithmetic needs it."""
-    if math.get_interface(*tensors) == "torch":
-        return list(math.coerce(tensors, like="torch"))
-    return list(tensors)
+    if math.get_interface(*tensors) != "torch":
+        return list(tensors)
+    like = next(tensor for tensor in tensors if math.get_interface(tensor) == "torch")
+    moved = [
+        t if math.get_interface(t) == "torch" else math.asarray(np.array(t), like="torch")
+        for t in tensors
+    ]
+    # math.coerce would take float64 and complex64 to complex64.
+    dtype = sum(like.new_empty(0, dtype=tensor.dtype) for tensor in moved).dtype
+    return [tensor.to(like.device, dtype) for tensor in moved]
 
 
 def constant_like(values: Any, tensor: Tensor) -> Tensor:
