@@ -12,7 +12,7 @@ from pennylane.tape import QuantumScript
 
 from ..ops.product_layer import layer_of
 from . import closed_forms
-from .split import Split, apply, has_trainable_batch, in_chunks, split_modules
+from .split import Split, apply, has_trainable_batch, in_chunks, into_circuits, split_modules
 from .target import batch_size, check_fits
 
 _DIRECT = ("best", "backprop", "adjoint", "device")
@@ -64,11 +64,12 @@ class SwapTestQubit(DefaultQubit):
         if not any(known):
             return super().execute(circuits, execution_config)
         results = {}
-        for flag, device in ((True, _ClosedForms(self._rng, self.tracker)), (False, super())):
+        own = _ClosedForms(self._rng, self.tracker)
+        for flag, run in ((True, own.execute), (False, super().execute)):
             chosen = [
                 tape for tape, is_known in zip(circuits, known, strict=True) if is_known == flag
             ]
-            results[flag] = iter(device.execute(chosen, execution_config) if chosen else ())
+            results[flag] = iter(run(chosen, execution_config) if chosen else ())
         return tuple(next(results[flag]) for flag in known)
 
     def _has_closed_form(self, tape: QuantumScript, config: Any = None) -> bool:
@@ -106,9 +107,7 @@ def _preprocess(tape: QuantumScript, device: SwapTestQubit, config: Any) -> Spli
         if checked is tape or device._has_closed_form(checked, config):
             return (checked,), first
     check_fits(len(tape.wires), device.name)
-    steps = qp.CompilePipeline(
-        split_modules(diff_method=None), in_chunks(size=batch_size(len(tape.wires)))
-    )
+    steps = qp.CompilePipeline(into_circuits, in_chunks(size=batch_size(len(tape.wires))))
     return apply(steps + DefaultQubit.preprocess_transforms(device, config), tape)
 
 

@@ -12,6 +12,7 @@ from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
 from ..ops.closed_form import product
+from ..ops.embedding import with_vector_embeddings
 from ..ops.product_layer import layer_of
 from ..ops.vectors import constant_like
 from . import density
@@ -28,6 +29,7 @@ def split_modules(
     """Make a QNode of SWAP tests run, with right gradients, on its device.
 
     - A ``ProductLayer`` becomes the circuits of its readout.
+    - ``StatePrep`` and ``AmplitudeEmbedding`` become ``VectorEmbedding``, if trainable or several.
     - On a simulator, a large batch runs in chunks, and a circuit that cannot fit is refused.
     - A batch of trainable inputs is taken apart where the gradient method needs that.
     - ``default.mixed`` is measured in a way that it can backpropagate through.
@@ -46,7 +48,7 @@ def split_modules(
     if target and target.closed_form and diff_method in _BY_DEVICE:
         return _unchanged(tape)
     backprop = bool(target and target.backpropagates(diff_method, tape.shots))
-    steps = qp.CompilePipeline(_into_circuits)
+    steps = qp.CompilePipeline(into_circuits, _safe_preparations)
     if diff_method is not None and not backprop:
         steps.add_transform(_trainable_rows_apart)
     if target and target.bits:
@@ -95,7 +97,8 @@ def _marked(tape: QuantumScript) -> QuantumScript:
 
 
 @qp.transform
-def _into_circuits(tape: QuantumScript) -> Split:
+def into_circuits(tape: QuantumScript) -> Split:
+    """Turn a layer into the circuits of its readout."""
     layer = layer_of(tape)
     if layer is None:
         return _unchanged(tape)
@@ -123,6 +126,16 @@ def _into_circuits(tape: QuantumScript) -> Split:
         return product([parts[..., j] for j in range(len(tapes) // n_modules)])
 
     return tapes, _for_each_shot_count(tape, finish)
+
+
+@qp.transform
+def _safe_preparations(tape: QuantumScript) -> Split:
+    preparations = [op for op in tape.operations if isinstance(op, qp.StatePrep)]
+    if not preparations or (
+        len(preparations) == 1 and not math.requires_grad(preparations[0].data[0])
+    ):
+        return _unchanged(tape)
+    return _unchanged(_marked(tape.copy(operations=with_vector_embeddings(tape.operations))))
 
 
 def _is_batched(op: qp.operation.Operator, position: int) -> bool:

@@ -168,7 +168,8 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
     def _circuit(
         self, inputs: Any, weights: Any = None, modules: slice | None = None
     ) -> ModuleOutputs:
-        weights, features = self.weights if weights is None else weights, self.features
+        weights = self.weights if weights is None else weights
+        features: Any = self.features
         if modules is not None:
             weights, features = weights[modules], features and features.array[modules]
         ProductLayer(

@@ -1,10 +1,12 @@
 """Amplitude embedding with shallow circuits and gradients that exist everywhere."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pennylane as qp
 from pennylane import math
+from pennylane.operation import Operator
 
 from . import rotation_tree
 from .template import Template
@@ -83,6 +85,23 @@ class VectorEmbedding(Template):
             for wire in wires:
                 qp.RY(-np.pi / 2, wire)
         rotation_tree.prepare(anchor, wires)
+
+
+@qp.QueuingManager.stop_recording()
+def with_vector_embeddings(ops: Iterable[Operator]) -> list[Operator]:
+    """The operations, with ``VectorEmbedding`` for each ``StatePrep`` or ``AmplitudeEmbedding``.
+
+    Several of those fail on ``default.mixed``, become resets on Qiskit and have NaN gradients.
+    """
+    touched: set[Any] = set()
+    replaced = []
+    for op in ops:
+        prepares = (
+            isinstance(op, qp.StatePrep) and not op.is_sparse and touched.isdisjoint(op.wires)
+        )
+        replaced.append(VectorEmbedding(op.data[0], op.wires) if prepares else op)
+        touched.update(op.wires)
+    return replaced
 
 
 def padded_state(vector: Tensor, n_wires: int) -> Tensor:

@@ -55,7 +55,7 @@ def matched(*tensors: Tensor) -> list[Tensor]:
         for t in tensors
     ]
     # math.coerce would take float64 and complex64 to complex64.
-    dtype = sum(like.new_empty(0, dtype=tensor.dtype) for tensor in moved).dtype
+    dtype = sum((like.new_empty(0, dtype=t.dtype) for t in moved), like.new_empty(0)).dtype
     return [tensor.to(like.device, dtype) for tensor in moved]
 
 

@@ -171,6 +171,16 @@ def test_dependent_registers_fall_back(ops):
     )
 
 
+def test_one_embedding_may_span_the_registers():
+    angles = np.linspace(0, 1, 40)
+    ops = [
+        qp.AngleEmbedding(angles, range(1, 41)),
+        st.GeneralizedSwapTest(0, [range(1, 21)], [range(21, 41)]),
+    ]
+    expected = np.cos((angles[:20] - angles[20:]) / 2).prod() ** 2
+    assert run("swaptest.qubit", ops, [qp.expval(qp.Z(0))]) == pytest.approx(expected)
+
+
 def test_postselection_steers_a_register():
     @qp.qnode(qp.device("swaptest.qubit"))
     def circuit():
@@ -247,7 +257,7 @@ def test_a_batch_may_mix_both_kinds():
 
 def test_refusals():
     module = st.ProductModule(np.ones(784), np.ones((3, 785)), range(61))
-    with pytest.raises(ValueError, match="61 qubits.*independently"):
+    with pytest.raises(ValueError, match=r"61 qubits.*independently"):
         run("swaptest.qubit", [module], [qp.probs(1)])
     with pytest.raises(qp.exceptions.WireError, match="not found on the device"):
         run("swaptest.qubit", [module], [qp.probs(0)], wires=5)

@@ -91,9 +91,9 @@ def test_a_layer_stands_alone():
 
 
 def test_resolve_refusals():
-    with pytest.raises(ValueError, match="need 5 wires.*has 3"):
+    with pytest.raises(ValueError, match=r"need 5 wires.*has 3"):
         resolve(qp.device("default.qubit", wires=3), 5)
-    with pytest.raises(ValueError, match="no.such"):
+    with pytest.raises(ValueError, match=r"no\.such"):
         resolve("no.such", 5)
     with pytest.raises(ValueError, match="needs a backend"):
         resolve("qiskit.remote", 5)

@@ -131,3 +131,19 @@ def test_a_batch_of_trainable_inputs(device, method, shots, transform):
     expected = np.array([exact(row, w) for row in rows])
     np.testing.assert_allclose(by_rows, expected[:, 0], atol=0.06 if shots else 1e-7)
     np.testing.assert_allclose(by_w, expected[:, 1].sum(0), atol=0.06 if shots else 1e-7)
+
+
+@pytest.mark.parametrize(
+    "device", ["swaptest.qubit", "default.qubit", "default.mixed", "lightning.qubit"]
+)
+def test_pennylanes_own_embedding_is_made_safe(device):
+    @st.split_modules
+    @qp.qnode(qp.device(device, wires=5))
+    def circuit(x, w):
+        qp.AmplitudeEmbedding(x, [1, 2], pad_with=0, normalize=True)
+        qp.AmplitudeEmbedding(w, [3, 4], pad_with=0, normalize=True)
+        st.GeneralizedSwapTest(0, [[1, 2]], [[3, 4]])
+        return qp.expval(qp.Z(0))
+
+    point = POINTS["basis state"]
+    np.testing.assert_allclose(gradient("torch", circuit, *point), exact(*point), atol=1e-7)

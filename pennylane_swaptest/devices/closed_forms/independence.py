@@ -1,7 +1,7 @@
 """Find out whether a circuit's SWAP tests act on independent registers that are then discarded."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,7 @@ _NOT_LOCAL_GATES = (
     qp.allocation.Allocate,
 )
 _NO_EFFECT = (qp.Barrier, qp.WireCut, qp.Identity, qp.GlobalPhase)
+_WIRE_BY_WIRE = (qp.AngleEmbedding, qp.BasisState, qp.ops.Prod)  # may span several registers
 
 
 @dataclass
@@ -53,7 +54,7 @@ def independent_parts(tape: QuantumScript) -> Parts | None:
         return None
     if not all(density.can_measure(mp, bool(tape.shots)) for mp in tape.measurements):
         return None
-    ops = [op for op in tape.operations if not isinstance(op, _NO_EFFECT)]
+    ops = list(_gates(tape.operations))
     sets = UnionFind()
     touched: set[Hashable] = set()
     spent: set[Hashable] = set()
@@ -87,6 +88,16 @@ def independent_parts(tape: QuantumScript) -> Parts | None:
     if any(sum(map(len, blocks)) > density.MAX_WIRES for _, blocks in parts.measured):
         return None
     return parts
+
+
+def _gates(ops: Iterable[Operator]) -> Iterator[Operator]:
+    for op in ops:
+        if isinstance(op, _WIRE_BY_WIRE):
+            with qp.QueuingManager.stop_recording():
+                parts = op.decomposition()
+            yield from _gates(parts)
+        elif not isinstance(op, _NO_EFFECT):
+            yield op
 
 
 def _measured(tape: QuantumScript, sets: UnionFind) -> list[tuple[list[int], list[Wires]]]:

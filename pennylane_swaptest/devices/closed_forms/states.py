@@ -19,7 +19,10 @@ def amplitudes(gates: Sequence[Operator], kept: Wires) -> Tensor:
     wires = Wires.all_wires([kept, *(gate.wires for gate in gates)])
     check_fits(len(wires), "swaptest.qubit")
     gates = list(gates)
-    if gates and isinstance(first := gates[0], VectorEmbedding):
+    first = next(iter(gates), None)
+    # With normalize=True, PennyLane skips the division at unit norm, and its gradient with it.
+    normalises = isinstance(first, qp.StatePrep) and first.hyperparameters["normalize"]
+    if first and (isinstance(first, VectorEmbedding) or (normalises and not first.is_sparse)):
         gates[0] = qp.StatePrep(padded_state(first.data[0], len(first.wires)), first.wires)
     (tape,), _ = qp.devices.preprocess.decompose(
         qp.tape.QuantumScript(gates),

@@ -40,7 +40,7 @@ def _evaluate(tape: QuantumScript, parts: Parts, rng: np.random.Generator) -> An
         groups.append((positions, [tape.measurements[i] for i in positions], rho, wires))
 
     def results(shots: int | None) -> Any:
-        found = {}
+        found: dict[int, Any] = {}
         for positions, measurements, rho, wires in groups:
             found.update(
                 zip(positions, _measure(measurements, rho, wires, shots, rng), strict=True)
