@@ -1,0 +1,79 @@
+"""Running the search and counting circuits, as QNodes on the user's device."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pennylane as qp
+from pennylane.wires import Wires
+
+from .. import devices
+from ..ops.grover_search import GroverSearch
+from ..ops.quantum_counting import QuantumCounting
+from ..ops.table import Table
+from ..ops.vectors import register_width
+
+
+def _grover(wires: Wires, marked: Table, iterations: int) -> Any:
+    GroverSearch(marked, iterations, wires)
+    return qp.sample(wires=wires)
+
+
+def _counting(wires: Wires, marked: Table, precision: int) -> Any:
+    QuantumCounting(marked, precision, wires)
+    return qp.sample(wires=wires[:precision])
+
+
+class Runner:
+    """Runs circuits on a device or a named one, which it seeds from ``rng``."""
+
+    def __init__(self, device: Any, rng: np.random.Generator) -> None:
+        self._device, self._rng = device, rng
+        self._targets: dict[int, Any] = {}
+        self._qnodes: dict[tuple[Any, int, int], tuple[qp.QNode, Wires]] = {}
+
+    def grover(self, marked: Table, iterations: int) -> int:
+        """The index that one shot of Grover search gives."""
+        return self._run(_grover, register_width(len(marked)), 1, marked, iterations)[0]
+
+    def counting(self, marked: Table, precision: int, shots: int) -> list[int]:
+        """The readings of quantum counting."""
+        n_wires = register_width(len(marked)) + precision
+        return self._run(_counting, n_wires, shots, marked, precision)
+
+    def _run(self, circuit: Any, n_wires: int, shots: int, *settings: Any) -> list[int]:
+        if n_wires not in self._targets:
+            seed = int(self._rng.integers(1, 2**31))
+            self._targets[n_wires] = devices.resolve(self._device, n_wires, seed=seed)
+        if (key := (circuit, n_wires, shots)) not in self._qnodes:
+            target = self._targets[n_wires]
+            qnode = qp.QNode(circuit, target.device, interface=None, diff_method=None, shots=shots)
+            self._qnodes[key] = qnode, Wires(target.wires)
+        qnode, wires = self._qnodes[key]
+        bits = np.asarray(qnode(wires, *settings), np.int64).reshape(shots, -1)
+        return (bits @ (1 << np.arange(bits.shape[1])[::-1])).tolist()
+
+
+class PooledRunner(Runner):
+    """For searches that repeat a few circuits very often: fetches their shots in growing batches."""
+
+    def __init__(self, device: Any, rng: np.random.Generator) -> None:
+        super().__init__(device, rng)
+        self._pool = lru_cache(maxsize=4096)(self._shots)
+
+    def grover(self, marked: Table, iterations: int) -> int:
+        if not iterations:  # no oracle is called, so the marks make no difference
+            marked = _unmarked(len(marked))
+        return next(self._pool(marked, iterations))
+
+    def _shots(self, marked: Table, iterations: int) -> Iterator[int]:
+        shots = 16
+        while True:
+            yield from self._run(_grover, register_width(len(marked)), shots, marked, iterations)
+            shots = min(4 * shots, 4096)
+
+
+@lru_cache(maxsize=1)
+def _unmarked(length: int) -> Table:
+    return Table(np.zeros(length, bool))
