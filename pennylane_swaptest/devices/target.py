@@ -1,15 +1,19 @@
-"""``resolve``: the one place that looks at which device it was given.
+"""``resolve``: the one place that looks at which device it was given."""
 
-What a circuit costs on a device belongs here too, as ``Target.cost``.
-"""
-
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pennylane as qp
 import psutil
 from pennylane.devices import Device
+from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
+
+from .cost import Cost, simulated_usage
 
 _SEEDED = {"swaptest.qubit", "default.qubit", "default.mixed", "lightning.qubit"}
 _STATE_VECTOR = {
@@ -19,6 +23,9 @@ _STATE_VECTOR = {
 _WORKING_STATES = 4  # copies of the state that a simulator holds while it applies a gate
 _CHUNK_BYTES = 2**28
 _CHUNK_CIRCUITS = 2048  # Most simulators make a Python object of every gate of every row.
+_CHUNK_VALUES = 2**20
+_FEWEST_ROWS = 32  # in a chunk: below this, building its circuits takes longer than running them
+_DEFAULT_SHOTS = 1024  # as on Qiskit's devices
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,11 @@ class Target:
         """
         return batch_size(n_qubits, self.bits, kept_states) if self.bits else None
 
+    def reseed(self, seed: int) -> None:
+        """Restart a simulator's shots from ``seed``. PennyLane has no public way to."""
+        if self.device.name in _SEEDED:
+            self.device._rng.bit_generator.state = np.random.PCG64(seed).state
+
     def backpropagates(self, diff_method: Any, shots: Any) -> bool:
         """Whether a QNode with these settings is differentiated by backpropagation."""
         config = qp.devices.ExecutionConfig(gradient_method="backprop")
@@ -54,6 +66,70 @@ class Target:
         return diff_method in ("best", "backprop") and self.device.supports_derivatives(
             config, tape
         )
+
+    def rows_held(self, values: int) -> int | None:
+        """How many rows of this many results to work on at once; ``None`` for all of them."""
+        return max(1, _CHUNK_VALUES // values) if self.bits or self.closed_form else None
+
+    def rows_sent(self, circuits: int) -> int | None:
+        """How many rows of this many circuits to execute at once; ``None`` for all of them."""
+        return max(_FEWEST_ROWS, 4 * _CHUNK_CIRCUITS // circuits) if self.bits else None
+
+    def shots_for(self, shots: int | None) -> int | None:
+        """``shots``, or else the device's own, or a default where it cannot do without."""
+        shots = self.device.shots.total_shots if shots is None else shots
+        if shots is None and (self._remote or not getattr(self.device, "_is_state_backend", True)):
+            warnings.warn(
+                f"{self.device.name} has no exact results, so it takes {_DEFAULT_SHOTS} shots. "
+                "Pass shots= to choose.",
+                stacklevel=4,
+            )
+            return _DEFAULT_SHOTS
+        return shots
+
+    def for_sampling(self, mitigate: bool) -> "Target":
+        """The target for many circuits with shots, with or without readout-error mitigation.
+
+        ``qiskit.aer`` would run a job for each circuit, and reuse a seed in all of them, so its
+        simulator is handed to ``swaptest.remote``.
+        """
+        remote = self._remote
+        if self.device.name == "qiskit.aer" and not self.device._is_unitary_backend:
+            from .remote import SwapTestRemote
+
+            remote = SwapTestRemote.from_aer(self.device)
+        return replace(self, device=remote.with_mitigation(mitigate)) if remote else self
+
+    def one_call(self, cost: Callable[[], Cost] | None = None) -> AbstractContextManager[Any]:
+        """A context whose executions resume as a whole, and are refused at once if too costly."""
+        if self._remote and cost and self._remote.service:
+            self._remote.check_affordable(cost().qpu_seconds)
+        return self._remote.one_call() if self._remote else nullcontext()
+
+    def readout_error(self, circuits: Sequence[QuantumScript]) -> float:
+        """The largest chance of a misread shot that the device reports for these circuits."""
+        return self._remote.usage(circuits).readout_error if self._remote else 0.0
+
+    def cost(self, circuits: Sequence[QuantumScript], n_modules: int, rows: int) -> Cost:
+        """The cost of ``rows`` rows, from one row's circuits, module after module."""
+        has_jobs = self._remote and not self.bits
+        usage = self._remote.usage(circuits, rows) if has_jobs else simulated_usage(circuits)
+        qubits, gates, depth = usage.sizes.T
+        return Cost(
+            qubits=int(qubits.max()),
+            two_qubit_gates=int(gates.reshape(n_modules, -1).sum(1).max()),
+            depth=int(depth.max()),
+            circuits=rows * len(circuits),
+            shots=rows * sum(circuit.shots.total_shots or 0 for circuit in circuits),
+            jobs=usage.jobs,
+            qpu_seconds=usage.qpu_seconds,
+            copies=usage.copies,
+            unpacked_qpu_seconds=usage.unpacked_qpu_seconds,
+        )
+
+    @property
+    def _remote(self) -> Any:
+        return self.device if self.device.name == "swaptest.remote" else None
 
 
 def resolve(device: Any, n_wires: int | None = None, seed: int | None = None) -> Target:
@@ -64,7 +140,7 @@ def resolve(device: Any, n_wires: int | None = None, seed: int | None = None) ->
     """
     if isinstance(device, str):
         device = _create(device, n_wires, seed)
-    elif isinstance(device, qp.devices.LegacyDevice):
+    elif isinstance(device, qp.devices.LegacyDevice) and not isinstance(device, Device):
         device = qp.devices.LegacyDeviceFacade(device)
     elif not isinstance(device, Device):
         raise TypeError(f"device must be a PennyLane device or its name; got {device!r}.")
