@@ -3,6 +3,8 @@ from . import devices as devices
 from . import networks as networks
 from . import ops as ops
 from . import perceptrons as perceptrons
+from . import plot as plot
+from . import studies as studies
 from .devices.split import split_modules as split_modules
 from .model_file import load as load
 from .model_file import save as save
