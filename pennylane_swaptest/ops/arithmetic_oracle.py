@@ -19,7 +19,7 @@ class ArithmeticMistakeOracle(TableTemplate):
     """|i⟩|0⟩ → −|i⟩|0⟩ if ``examples[i] @ weights ≤ 0`` after rounding both to B bits.
 
     QROM loads example i as D signed integers. An accumulator in the Fourier basis sums w·aᵢ − 1, so
-    that its sign bit is set for a mistake or a tie. That bit gets a Z, and everything is uncomputed.
+    that its sign bit is set for a mistake or a tie. That bit gets a Z, and all is uncomputed.
     Indices past the last example keep their sign.
 
     A vector of integers within ±(2^(B−1) − 1) is kept; any other is scaled to fill that range, and

@@ -16,13 +16,12 @@ from ..devices import SharesDevice
 from ..ops.table import check_at_least
 from .bounds import round_failure_probability
 from .checks import as_generator, check_choice, check_fraction
+from .circuits import Runner
 from .examples import Examples, signed_units, standardisation
 from .fallback import best_effort
 from .finders import FINDERS
-from .loop import History, Outcome, Rule, learn
+from .loop import STOPS, History, Outcome, Rule, learn
 from .oracle import Queries
-
-_STOPS = ("converged", "inseparable", "max_updates", "stalled")
 
 
 class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
@@ -33,10 +32,10 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
         device: the PennyLane device, or its name, that runs the Grover searches.
         failure_probability: the most that the chance may be of stopping with a mistake left.
         fit_intercept: whether to append a constant feature.
-        scale: whether to divide each column by its spread, centring it if there is an intercept.
-            ``"auto"`` does so only with an intercept. ``coef_`` is in the units of ``X`` either way.
+        scale: whether to divide each column by its spread, about its median if there is an
+            intercept. ``"auto"`` does so only then. ``coef_`` is always in the units of ``X``.
         max_updates: the updates after which to give up.
-        random_state: seeds the learner, and a device that is given by name.
+        random_state: seeds the learner, and the shots of PennyLane's and this package's simulators.
 
     Attributes:
         coef_, intercept_: the model, of shapes (1, n_features) and (1,).
@@ -45,7 +44,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
         stop_reason_: ``"converged"``, ``"inseparable"``, ``"max_updates"`` or ``"stalled"``.
         n_updates_, history_: the number of updates, and their ``History``.
         queries_: the ``Queries`` of the whole fit.
-        mean_, scale_: the offset and the unit of each column.
+        offset_, scale_: the offset and the unit of each column.
     """
 
     search: str
@@ -67,7 +66,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
         scaled = check_choice(self.scale, "scale", ("auto", True, False))
         if self.max_updates is not None:
             check_at_least(self.max_updates, "max_updates", 0)
-        vars(self).pop("coef_", None)  # a fit that fails leaves no old model for new columns
+        self.__dict__.pop("coef_", None)  # a fit that fails leaves no old model for new columns
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         classes = np.unique(y)
@@ -76,16 +75,17 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
                 "Only binary classification is supported. y must have two classes; got "
                 + ("1 class." if len(classes) == 1 else f"{len(classes)}: see OneVsRestClassifier.")
             )
-        mean, scale = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        offset, scale = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if intercept if scaled == "auto" else scaled:
-            mean, scale = standardisation(X, centre=intercept)
-        vectors = signed_units(X, np.where(y == classes[1], 1.0, -1.0), mean, scale, intercept)
+            offset, scale = standardisation(X, centre=intercept)
+        vectors = signed_units(X, np.where(y == classes[1], 1.0, -1.0), offset, scale, intercept)
         weights, outcome, self.queries_ = self._train(vectors)
 
-        self.classes_, self.mean_, self.scale_ = classes, mean, scale
+        self.classes_, self.offset_, self.scale_ = classes, offset, scale
         self.history_, self.stop_reason_ = outcome.history, outcome.stop
-        coef = weights[: X.shape[1]] / scale
-        self.intercept_ = np.array([weights[-1] - coef @ mean if intercept else 0.0])
+        # A column that never varied gets no say, whatever weight a random walk left on it.
+        coef = (weights * vectors.any(axis=0))[: X.shape[1]] / scale
+        self.intercept_ = np.array([weights[-1] - coef @ offset if intercept else 0.0])
         self.coef_ = coef[None]
         if not self.converged_:
             warnings.warn(
@@ -101,7 +101,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
         if vectors.shape[1] > len(vectors):  # only the span of the rows matters, margin and all
             basis, coordinates = np.linalg.qr(vectors.T)
             vectors = coordinates.T
-        examples = Examples(vectors, self.device, rng)
+        examples = Examples(vectors, Runner(self.device, rng, self.random_state is not None))
         outcome = self._learn(examples, rng)
         weights = outcome.weights
         if outcome.stop != "converged":
@@ -145,7 +145,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(f"y must hold the classes {self.classes_}; got {unknown}.")
         signs = np.where(y == self.classes_[1], 1.0, -1.0)
         constant = self.history_.weights.shape[1] > X.shape[1]
-        return signed_units(X, signs, self.mean_, self.scale_, constant)
+        return signed_units(X, signs, self.offset_, self.scale_, constant)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -157,7 +157,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
 
     def _stored_state(self) -> dict[str, Any]:
         return {
-            **{name: getattr(self, name) for name in ("coef_", "intercept_", "mean_", "scale_")},
+            **{name: getattr(self, name) for name in ("coef_", "intercept_", "offset_", "scale_")},
             **{f"history_{name}": array for name, array in vars(self.history_).items()},
             "queries": [int(count) for count in astuple(self.queries_)],
             "stop_reason": self.stop_reason_,
@@ -184,6 +184,6 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
             array("history_classical", "i", (r,)),
         )
         self.queries_ = Queries(*array("queries", "i", (len(fields(Queries)),)).tolist())
-        self.stop_reason_ = check_choice(state.get("stop_reason"), "The stored stop_reason", _STOPS)
-        self.mean_, self.scale_ = array("mean_", "f", (d,)), array("scale_", "f", (d,))
+        self.stop_reason_ = check_choice(state.get("stop_reason"), "The stored stop_reason", STOPS)
+        self.offset_, self.scale_ = array("offset_", "f", (d,)), array("scale_", "f", (d,))
         self.intercept_, self.coef_ = array("intercept_", "f", (1,)), array("coef_", "f", (1, d))

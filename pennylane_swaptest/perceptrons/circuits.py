@@ -26,10 +26,10 @@ def _counting(wires: Wires, marked: Table, precision: int) -> Any:
 
 
 class Runner:
-    """Runs circuits on a device or a named one, which it seeds from ``rng``."""
+    """Runs circuits on a device. ``rng`` seeds a named one, and with ``reseed`` a given one too."""
 
-    def __init__(self, device: Any, rng: np.random.Generator) -> None:
-        self._device, self._rng = device, rng
+    def __init__(self, device: Any, rng: np.random.Generator, reseed: bool) -> None:
+        self._device, self._rng, self._reseed = device, rng, reseed
         self._targets: dict[int, Any] = {}
         self._qnodes: dict[tuple[Any, int, int], tuple[qp.QNode, Wires]] = {}
 
@@ -46,6 +46,8 @@ class Runner:
         if n_wires not in self._targets:
             seed = int(self._rng.integers(1, 2**31))
             self._targets[n_wires] = devices.resolve(self._device, n_wires, seed=seed)
+            if self._reseed:
+                self._targets[n_wires].reseed(seed)
         if (key := (circuit, n_wires, shots)) not in self._qnodes:
             target = self._targets[n_wires]
             qnode = qp.QNode(circuit, target.device, interface=None, diff_method=None, shots=shots)
@@ -56,10 +58,10 @@ class Runner:
 
 
 class PooledRunner(Runner):
-    """For searches that repeat a few circuits very often: fetches their shots in growing batches."""
+    """For searches that repeat a few circuits often: fetches their shots in growing batches."""
 
-    def __init__(self, device: Any, rng: np.random.Generator) -> None:
-        super().__init__(device, rng)
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(runner._device, runner._rng, runner._reseed)
         self._pool = lru_cache(maxsize=4096)(self._shots)
 
     def grover(self, marked: Table, iterations: int) -> int:

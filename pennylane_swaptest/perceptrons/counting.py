@@ -39,7 +39,7 @@ def count(
             2ᵗ is about 8√N′, which gives an error of at most about 0.8 √k.
         shots: the repetitions, whose estimates N′ sin²(πy/2ᵗ) are joined by their median.
         device: a PennyLane device or its name.
-        random_state: seeds a device that is given by name.
+        random_state: seeds the shots of PennyLane's and this package's simulators.
 
     Returns:
         ``.estimate``; ``.error``, which is ``bounds.counting_error`` at the estimate; the
@@ -50,7 +50,8 @@ def count(
     precision = (width + 7) // 2 if precision is None else check_count(precision, "precision")
     if precision > MAX_PRECISION:
         raise ValueError(f"precision must be at most {MAX_PRECISION}; got {precision}.")
-    readings = Runner(device, as_generator(random_state)).counting(marks, precision, shots)
+    runner = Runner(device, as_generator(random_state), random_state is not None)
+    readings = runner.counting(marks, precision, shots)
     estimates = 2**width * np.sin(np.pi * np.array(readings) / 2**precision) ** 2
     estimate = min(float(np.median(estimates)), float(len(marks)))
     error = counting_error(len(marks), estimate, precision)

@@ -57,7 +57,7 @@ class CentroidRule:
 
     def update(self, example: np.ndarray) -> None:
         # A Cholesky factor of the covariance, by QR: the covariance of a thin body is singular.
-        rounding = np.linalg.qr(self.points - self.points.mean(axis=0), mode="r")
+        rounding = np.linalg.qr(self.points - self.points.mean(axis=0)).R
         offset = example @ self.weights
         for _ in range(_RETRIES):
             if np.abs(rounding).max() < 1e-100:
@@ -80,7 +80,7 @@ class CentroidRule:
 class CuttingPlanePerceptron(Learner):
     """Cuts the body of models through its centroid, O(D log(1/γ)) times on data of margin γ.
 
-    The centroid is the mean of points that walk by hit-and-run. Besides the settings of ``Learner``:
+    The centroid is the mean of hit-and-run walkers. Besides the settings of ``Learner``:
 
     Args:
         membership: how a step finds its chord. ``"exact"`` solves for it; ``"classical"`` and
@@ -124,7 +124,8 @@ class CuttingPlanePerceptron(Learner):
         if self.membership == "classical":
             chords = ProbedChords(ClassicalMembership(examples.queries), rng)
         elif self.membership == "quantum":
-            test = QuantumMembership(examples.queries, self.device, self.failure_probability, rng)
+            epsilon = self.failure_probability
+            test = QuantumMembership(examples.queries, examples.runner, epsilon, rng)
             chords = ProbedChords(test, rng)
         rule = CentroidRule(examples.dimension, chords, rng, self.n_points, self.n_steps)
         margin = TIE if self.margin is None else self.margin

@@ -15,26 +15,32 @@ _BLOCK = 2**18  # the numbers that a pass over a large product holds at once
 
 
 def standardisation(X: np.ndarray, centre: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The offset and the unit of each column, without overflow. A constant one keeps its unit."""
-    low, high = X.min(axis=0), X.max(axis=0)
-    size = np.maximum(np.maximum(-low, high), np.finfo(float).tiny)
-    mean = np.zeros(X.shape[1])
-    if centre:
-        mean = sum((X[rows] / size).sum(axis=0) for rows in _blocks(*X.shape)) / len(X) + mean
-        mean[low == high] = (low / size)[low == high]
-    squares = sum(((X[rows] / size - mean) ** 2).sum(axis=0) for rows in _blocks(*X.shape))
-    scale = np.sqrt(squares / len(X)) * size
-    return np.where(centre & (low == high), low, mean * size), np.where(scale > 0, scale, 1.0)
+    """Each column's median, or 0, and the median distance from that of the values that differ.
+
+    Rows are normalised afterwards, so an outlier does no harm unless it sets a column's unit, as it
+    would a standard deviation.
+    """
+    offset, scale = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    for block in _blocks(*X.T.shape):
+        columns = X.T[block]
+        if centre:
+            offset[block] = np.sort(columns)[:, len(X) // 2]
+        distances, size = np.sort(np.abs(columns - offset[block, None])), np.abs(offset[block])
+        rounding = 1e-13 * np.maximum(size, distances[:, -1])
+        equal = np.count_nonzero(distances <= rounding[:, None], axis=1)
+        middle = distances[np.arange(len(columns)), (equal + len(X) - 1) // 2]
+        scale[block] = np.where(equal < len(X), middle, np.maximum(size, 1))
+    return offset, scale
 
 
 def signed_units(
-    X: np.ndarray, signs: np.ndarray, mean: np.ndarray, scale: np.ndarray, constant: bool
+    X: np.ndarray, signs: np.ndarray, offset: np.ndarray, scale: np.ndarray, constant: bool
 ) -> np.ndarray:
     """The rows aᵢ, stored by column, which is the quicker order for the product with w."""
     vectors = np.ones((len(X), X.shape[1] + constant), order="F")
     for rows in _blocks(*X.shape):
         block = vectors[rows]
-        block[:, : X.shape[1]] = (X[rows] - mean) / scale
+        block[:, : X.shape[1]] = (X[rows] - offset) / scale
         largest = np.abs(block).max(axis=1)
         if not largest.all():
             raise ValueError(
@@ -57,8 +63,8 @@ class Examples:
     ``vectors`` are the (N, D) rows aᵢ. Example i is a mistake for w if w·aᵢ ≤ 0.
     """
 
-    def __init__(self, vectors: np.ndarray, device: Any, rng: np.random.Generator) -> None:
-        self._vectors, self._runner = vectors, Runner(device, rng)
+    def __init__(self, vectors: np.ndarray, runner: Runner) -> None:
+        self._vectors, self.runner = vectors, runner
         self.dimension = vectors.shape[1]
         self.queries = Queries()
 
@@ -70,7 +76,7 @@ class Examples:
 
     def mistake_oracle(self, weights: np.ndarray) -> Oracle:
         """Marks the mistakes of w."""
-        return Oracle(Table(_wrong(self._vectors, weights)), self.queries, self._runner)
+        return Oracle(Table(_wrong(self._vectors, weights)), self.queries, self.runner)
 
     def version_space_oracle(self, candidates: np.ndarray) -> Oracle:
         """Marks the candidates without mistakes. A circuit computes and uncomputes all N checks."""
@@ -82,7 +88,7 @@ class Examples:
                 alive = alive[~_wrong(self._vectors[start:stop], candidates[alive]).any(axis=0)]
                 start = stop
             marked[alive] = True
-        return Oracle(Table(marked), self.queries, self._runner, (2 * len(self), len(self)))
+        return Oracle(Table(marked), self.queries, self.runner, (2 * len(self), len(self)))
 
     def count_mistakes(self, models: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Each model's mistakes among these rows, for one classical query each."""

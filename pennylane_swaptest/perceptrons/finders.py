@@ -74,7 +74,7 @@ def search(
             O(√N log(1/δ)) queries, or the classical ``"sample"`` or ``"scan"``.
         failure_probability: δ, the most that the chance of overlooking every marked index may be.
         device: a PennyLane device or its name.
-        random_state: seeds the search, and a device that is given by name.
+        random_state: seeds the search, and the shots of PennyLane's and this package's simulators.
 
     Returns:
         ``.index``, which is marked, or ``None``; and ``.queries``.
@@ -82,5 +82,5 @@ def search(
     finder = FINDERS[check_choice(method, "method", FINDERS)]
     delta = check_fraction(failure_probability, "failure_probability")
     rng, queries = as_generator(random_state), Queries()
-    oracle = Oracle(as_marks(marked), queries, Runner(device, rng))
+    oracle = Oracle(as_marks(marked), queries, Runner(device, rng, random_state is not None))
     return SearchResult(finder(oracle, delta, rng), queries)

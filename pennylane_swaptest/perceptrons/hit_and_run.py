@@ -1,13 +1,12 @@
 """Hit-and-run in the unit ball cut by half-spaces, with three ways to find a chord."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from ..ops.table import Table
 from .bounds import round_failure_probability
-from .circuits import PooledRunner
+from .circuits import PooledRunner, Runner
 from .finders import find_by_grover
 from .oracle import Oracle, Queries
 
@@ -96,7 +95,7 @@ class ClassicalMembership:
 
     def __call__(self, body: Body, points: np.ndarray) -> np.ndarray:
         self._queries.membership += len(points) * (len(body.offsets) + 1)
-        return (body.slack(points) > 0).all(axis=0)
+        return body.slack(points).min(axis=0, initial=1) > 0
 
 
 class QuantumMembership:
@@ -106,10 +105,10 @@ class QuantumMembership:
     """
 
     def __init__(
-        self, queries: Queries, device: Any, failure_probability: float, rng: np.random.Generator
+        self, queries: Queries, runner: Runner, failure_probability: float, rng: np.random.Generator
     ) -> None:
         self._queries, self._epsilon, self._rng = queries, failure_probability, rng
-        self._runner, self._batches = PooledRunner(device, rng), 0
+        self._runner, self._batches = PooledRunner(runner), 0
 
     def __call__(self, body: Body, points: np.ndarray) -> np.ndarray:
         self._batches += 1

@@ -10,6 +10,7 @@ from scipy.optimize import nnls
 from .examples import TIE, Examples
 from .finders import Finder
 
+STOPS = ("converged", "inseparable", "max_updates", "stalled")
 _FIRST_PROOF = 64  # the updates before the first look for a proof that the data is inseparable
 
 
@@ -56,7 +57,7 @@ class History:
 
 @dataclass(frozen=True)
 class Outcome:
-    """``stop`` is "converged", "inseparable", "max_updates" or "stalled"; ``detail`` is a clause."""
+    """How a fit ended: ``stop`` is one of ``STOPS``, and ``detail`` says why to the user."""
 
     weights: np.ndarray
     history: History

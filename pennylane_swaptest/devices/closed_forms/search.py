@@ -35,14 +35,12 @@ class _Search:
         )
 
     def draw(self, shots: int, rng: np.random.Generator) -> np.ndarray:
-        count = self.marked.count
-        hits = rng.random(shots) < hit_probability(count / self.size, self.iterations)
-        hits |= count == self.size
-        indices = np.empty(shots, np.int64)
-        for kind, total in ((True, count), (False, self.size - count)):
-            if wanted := np.count_nonzero(hits == kind):
-                indices[hits == kind] = self._uniform(kind, total, int(wanted), rng)
-        return indices
+        count, others = self.marked.count, self.size - self.marked.count
+        chance = hit_probability(count / self.size, self.iterations) if others else 1.0
+        hits = int(rng.binomial(shots, chance))
+        kinds = (True, count, hits), (False, others, shots - hits)
+        drawn = [self._uniform(kind, total, wanted, rng) for kind, total, wanted in kinds if wanted]
+        return drawn[0] if len(drawn) == 1 else rng.permutation(np.concatenate(drawn))
 
     def _uniform(self, kind: bool, total: int, wanted: int, rng: np.random.Generator) -> np.ndarray:
         """Uniform draws from the ``total`` indices that are marked, or that are not."""
@@ -52,12 +50,11 @@ class _Search:
         if draws > span // 8:  # listing them is cheaper than rejecting the others
             listed = np.flatnonzero(mask if kind else ~padded(mask, len(self.wires)))
             return listed[rng.integers(total, size=wanted)]
-        found = np.empty(0, np.int64)
-        while len(found) < wanted:
-            tried = rng.integers(span, size=draws)
-            marked = mask.take(tried, mode="clip") & (tried < len(mask))
-            found = np.concatenate([found, tried[marked == kind]])
-        return found[:wanted]
+        tried = rng.integers(span, size=draws)
+        found = tried[(mask.take(tried, mode="clip") & (tried < len(mask))) == kind][:wanted]
+        if len(found) < wanted:
+            return np.concatenate([found, self._uniform(kind, total, wanted - len(found), rng)])
+        return found
 
 
 class _Counting:
