@@ -1,9 +1,14 @@
-"""Copying and pickling the objects that hold a device."""
+"""Sharing a device: between copies, between processes and between threads."""
 
 import copy
+import threading
 from typing import Any, Self
 
 import pennylane as qp
+
+# PennyLane records operations in one global queue, and a Lightning device has one state vector.
+# Hold this lock from creating a circuit's operations until its results are in.
+one_thread_at_a_time = threading.RLock()
 
 
 class SharesDevice:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pennylane as qp
 
-from ..devices import resolve
+from ..devices import one_thread_at_a_time, resolve
 from ..devices.split import execute
 from ..ops.closed_form import check_inputs
 from ..ops.product_layer import ModuleOutputs, ProductLayer
@@ -69,7 +69,7 @@ def swap_test_kernel(
     ]
     kernel = np.zeros((len(X), len(Y)))
     in_one_batch = not target.closed_form and not target.bits
-    with qp.QueuingManager.stop_recording():
+    with one_thread_at_a_time, qp.QueuingManager.stop_recording():
         for batch in [places] if in_one_batch else [[place] for place in places]:
             for place, values in zip(
                 batch, execute([piece(*p) for p in batch], target), strict=True

@@ -9,7 +9,7 @@ import pennylane as qp
 import torch
 from torch.utils.checkpoint import checkpoint
 
-from ..devices import SharesDevice, Target, resolve
+from ..devices import SharesDevice, Target, one_thread_at_a_time, resolve
 from ..devices.split import split_modules
 from ..ops.features import as_mask
 from ..ops.product_layer import ModuleOutputs, ProductLayer
@@ -122,7 +122,8 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         inputs, weights = self._as_inputs(inputs), self.weights
         rows = inputs.reshape(-1, self.n_features)
         if len(rows):
-            outputs = self._evaluate(rows, weights)
+            with one_thread_at_a_time:
+                outputs = self._evaluate(rows, weights)
         else:  # still part of the graph, so that backward gives zeros
             outputs = (rows.sum(1, keepdim=True) * weights.sum((1, 2))).real
         dtype = torch.promote_types(rows.real.dtype, weights.real.dtype)

@@ -81,7 +81,7 @@ class ProductLayer(Operation):
         readout: str = "ancilla",
     ) -> int:
         """The qubits of the layer's widest circuit. With an encoding, ``constant`` is ``None``."""
-        shape = (*weights_shape[:-1], weights_shape[-1] - (constant is not None))
+        shape = (*weights_shape[:-1], int(weights_shape[-1]) - (constant is not None))
         widths = register_widths(shape, constant, as_mask(features, shape))
         return readout_named(readout).wires_needed(widths)
 
@@ -104,6 +104,12 @@ class ProductLayer(Operation):
             factors.append(Factor(prepare, vector, register_width(math.shape(vector)[0])))
         size = 1 if self.readout.per_factor else n_factors
         return [factors[start : start + size] for start in range(0, len(factors), size)]
+
+    def decomposition(self) -> list[Any]:
+        raise ValueError(
+            "A ProductLayer stands for many circuits. On any device but swaptest.qubit, "
+            "decorate the QNode with split_modules."
+        )
 
     def label(self, decimals: Any = None, base_label: Any = None, cache: Any = None) -> str:
         return base_label or self.name

@@ -90,6 +90,12 @@ def test_a_layer_stands_alone():
         circuit()
 
 
+def test_a_stock_device_asks_for_the_transform():
+    tape = qp.tape.QuantumScript([st.ProductLayer(X, W)], [st.ModuleOutputs()])
+    with pytest.raises(ValueError, match="split_modules"):
+        qp.execute([tape], qp.device("default.qubit"))
+
+
 def test_resolve_refusals():
     with pytest.raises(ValueError, match=r"need 5 wires.*has 3"):
         resolve(qp.device("default.qubit", wires=3), 5)

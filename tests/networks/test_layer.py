@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -235,6 +236,12 @@ def test_settings_change_after_use_and_torch_seeds_the_shots(name):
     assert layer.device.name == name
     assert set(draws[0].flatten().tolist()) <= {0, 0.25, 0.5, 0.75, 1}
     assert draws[0].equal(draws[1]) and not draws[0].equal(draws[2])
+
+
+def test_threads_share_a_layer():
+    layer, x = st.SwapTestLayer(1, 2, device="lightning.qubit"), torch.randn(6, 10, 1)
+    with ThreadPoolExecutor(3) as pool:
+        torch.testing.assert_close(torch.stack(list(pool.map(layer, x))), formula(x, layer.weights))
 
 
 def test_is_a_torch_layer_that_draws():
