@@ -100,15 +100,15 @@ class Target:
             remote = SwapTestRemote.from_aer(self.device)
         return replace(self, device=remote.with_mitigation(mitigate)) if remote else self
 
-    def one_call(self, cost: Callable[[], Cost] | None = None) -> AbstractContextManager[Any]:
+    def one_call(self, cost: Callable[[], Cost]) -> AbstractContextManager[Any]:
         """A context whose executions resume as a whole, and are refused at once if too costly."""
-        if self._remote and cost and self._remote.service:
+        if self._remote and self._remote.service:
             self._remote.check_affordable(cost().qpu_seconds)
         return self._remote.one_call() if self._remote else nullcontext()
 
-    def readout_error(self, circuits: Sequence[QuantumScript]) -> float:
+    def readout_error(self, circuits: Callable[[], Sequence[QuantumScript]]) -> float:
         """The largest chance of a misread shot that the device reports for these circuits."""
-        return self._remote.usage(circuits).readout_error if self._remote else 0.0
+        return self._remote.usage(circuits()).readout_error if self._remote else 0.0
 
     def cost(self, circuits: Sequence[QuantumScript], n_modules: int, rows: int) -> Cost:
         """The cost of ``rows`` rows, from one row's circuits, module after module."""

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Each round's part of the budget, and the most rows that it is spent on, as a part of all.
-_SCHEDULE = ((0.2, 1.0), (0.2, 0.5), (0.2, 0.28), (0.2, 0.16), (0.2, 0.09))
+_ROWS = (1.0, 0.62, 0.4, 0.26, 0.17, 0.11)  # the most that each round takes, as a part of all
 _SURE = 4.0  # standard errors between the best class and the next
 _FEWEST_SHOTS = 16  # in the first round: with fewer, standard errors say little
 
@@ -19,33 +18,33 @@ class Round(NamedTuple):
 
 
 def rounds(n_rows: int, shots: int) -> list[Round]:
-    """Rounds that take at most ``shots`` shots for each module and row, on average."""
-    if shots * _SCHEDULE[0][0] < _FEWEST_SHOTS:
+    """Rounds that share a budget of ``shots`` for each module and row equally."""
+    if shots < _FEWEST_SHOTS * len(_ROWS):
         return [Round(n_rows, shots)]
-    sizes = [(budget, math.ceil(part * n_rows)) for budget, part in _SCHEDULE]
-    return [Round(rows, int(budget * shots * n_rows / rows)) for budget, rows in sizes]
+    sizes = [math.ceil(part * n_rows) for part in _ROWS]
+    return [Round(rows, shots * n_rows // (len(_ROWS) * rows)) for rows in sizes]
 
 
-def unsure_rows(
-    scores: np.ndarray, variance: np.ndarray, output_weights: np.ndarray, most: int
-) -> np.ndarray:
-    """The indices of up to ``most`` rows whose class is the least sure, and not yet sure.
+def sureness(scores: np.ndarray, variance: np.ndarray, output_weights: np.ndarray) -> np.ndarray:
+    """For each row, the fewest standard errors by which its best class leads another.
 
     Args:
         scores: (rows, n_outputs).
         variance: of the modules' estimates, (rows, N).
     """
-    if scores.shape[1] == 1:  # Two classes: the other one's score is zero.
-        scores, output_weights = (
-            np.pad(scores, ((0, 0), (0, 1))),
-            np.pad(output_weights, ((0, 1), (0, 0))),
-        )
-    best = scores.argmax(axis=1)
-    sureness = np.full(len(scores), np.inf)
-    for rival, weights in enumerate(output_weights):
-        gap = scores.max(axis=1) - scores[:, rival]
-        error = np.sqrt(np.sum((output_weights[best] - weights) ** 2 * variance, axis=1))
-        ratio = np.divide(gap, error, out=np.full_like(gap, np.inf), where=error > 0)
-        sureness = np.minimum(sureness, ratio)
-    chosen = np.argsort(sureness, kind="stable")[:most]
-    return np.sort(chosen[sureness[chosen] < _SURE])
+    if scores.shape[1] == 1:  # Of two classes, the first has the score 0.
+        scores = np.hstack([np.zeros_like(scores), scores])
+        output_weights = np.vstack([np.zeros_like(output_weights), output_weights])
+    best, leads = output_weights[scores.argmax(axis=1)], scores.max(axis=1)[:, None] - scores
+    errors = np.stack([((best - rival) ** 2 * variance).sum(1) for rival in output_weights], 1)
+    return np.divide(leads, errors**0.5, out=np.full_like(leads, np.inf), where=errors > 0).min(1)
+
+
+def next_rows(sureness: np.ndarray, shots: np.ndarray, most: int) -> np.ndarray:
+    """The indices of up to ``most`` unsure rows, where more shots are likeliest to help.
+
+    A row that is still unsure after many shots is close to the boundary, and may stay so.
+    """
+    unsure = np.flatnonzero(sureness < _SURE)
+    order = np.argsort((sureness * np.cbrt(shots))[unsure], kind="stable")
+    return np.sort(unsure[order[:most]])

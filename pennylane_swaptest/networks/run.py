@@ -14,9 +14,8 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_consistent_length, gen_batches
 from sklearn.utils.metaestimators import available_if
 
-from ..devices import Target, resolve, split
+from ..devices import SharesDevice, Target, one_thread_at_a_time, resolve, split
 from ..devices.cost import Cost
-from ..devices.sharing import SharesDevice
 from ..ops.closed_form import check_inputs, factor_overlaps, product
 from ..ops.product_layer import ModuleOutputs, ProductLayer
 from ..ops.readouts import readout_named
@@ -134,7 +133,8 @@ class DeviceRun(SharesDevice):
     def cost(self, X: Any) -> Cost:
         """What one call on these rows takes; with ``adaptive``, at most. Nothing is run."""
         inputs = self._inputs(X)
-        return self._cost(inputs, self._shares(inputs))
+        with one_thread_at_a_time:
+            return self._cost(inputs, self._shares(inputs))
 
     def draw(self, x: Any, module: int = 0, gates: bool = False) -> str:
         """One module's circuits for one row, as text; with ``gates``, in elementary gates."""
@@ -142,10 +142,11 @@ class DeviceRun(SharesDevice):
             raise ValueError(f"module must be below {len(self._model.weights_)}; got {module}.")
         if np.ndim(x) == 1:
             x = x.to_frame().T if hasattr(x, "to_frame") else [x]
-        tape = self._tape(self._inputs(x)[0], np.array([module]), self.shots)
-        circuits, _ = split.split_modules(tape, diff_method=None)
-        if gates:
-            circuits, _ = qp.devices.preprocess.decompose(circuits, lambda op: op.has_matrix)
+        with one_thread_at_a_time:
+            tape = self._tape(self._inputs(x)[0], np.array([module]), self.shots)
+            circuits, _ = split.split_modules(tape, diff_method=None)
+            if gates:
+                circuits, _ = qp.devices.preprocess.decompose(circuits, lambda op: op.has_matrix)
         order = self._target.wires
         drawn = (c.draw(wire_order=order, decimals=2 if gates else None) for c in circuits)
         return "\n\n".join(drawn)
@@ -160,15 +161,13 @@ class DeviceRun(SharesDevice):
         model, inputs = self._model, self._inputs(X)
         shares = self._shares(inputs)
         scores, errors = np.zeros((2, len(inputs), len(model.intercept_)))
-        misread = 0.0
-        if self.shots and self._mitigate and (with_errors or self._adaptive):
-            misread = self._target.readout_error(self._circuits(inputs, shares, self.shots))
         width = model.weights_[..., 0].size + inputs.shape[1]
-        # The device itself checks a single execution, and counts only what its journal lacks.
-        whole = (lambda: self._cost(inputs, shares)) if self._adaptive else None
-        with self._target.one_call(whole):
+        with one_thread_at_a_time, self._target.one_call(lambda: self._cost(inputs, shares)):
+            misread = 0.0
+            if self.shots and self._mitigate and with_errors:
+                misread = self._target.readout_error(lambda: self._circuits(inputs, shares, 1))
             for rows in gen_batches(len(inputs), self._target.rows_held(width) or len(inputs)):
-                means, shots = self._measure(inputs[rows], shares, misread)
+                means, shots = self._measure(inputs[rows], shares)
                 scores[rows] = self._network(means)
                 if self.shots and with_errors:
                     variance = allocation.module_variance(means, shots, self._readout, misread)
@@ -179,9 +178,7 @@ class DeviceRun(SharesDevice):
         outputs = product(list(np.moveaxis(means, -1, 0)))
         return outputs @ self._model.output_weights_.T + self._model.intercept_
 
-    def _measure(
-        self, inputs: np.ndarray, shares: np.ndarray, misread: float
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _measure(self, inputs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each circuit's mean, (rows, N, circuits a module), and its shots, (rows, N)."""
         first, *later = self._rounds(len(inputs))
         counts = self._counts(shares, first.shots)
@@ -190,9 +187,12 @@ class DeviceRun(SharesDevice):
             np.broadcast_to(counts, (first.rows, len(counts))),
         )
         for most, more in later:
-            variance = allocation.module_variance(means, shots, self._readout, misread)
-            weights = self._model.output_weights_
-            rows = adaptive_shots.unsure_rows(self._network(means), variance, weights, most)
+            # The choice depends on the results alone, so a resumed call makes the same one.
+            variance = allocation.module_variance(means, shots, self._readout)
+            sureness = adaptive_shots.sureness(
+                self._network(means), variance, self._model.output_weights_
+            )
+            rows = adaptive_shots.next_rows(sureness, shots.sum(axis=1), most)
             if not len(rows):
                 break
             counts, shots = self._counts(shares, more), shots.copy()

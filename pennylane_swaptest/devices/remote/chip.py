@@ -59,7 +59,7 @@ class Chip:
     def _target(self) -> Any:
         return self._compile_backend.target
 
-    @cached_property
+    @property
     def identity(self) -> str:
         """All that decides a result beside the circuits, and that outlasts a recalibration."""
         settings = {k: v for k, v in self._settings.items() if k != "max_execution_time"}
@@ -67,16 +67,22 @@ class Chip:
         parts = [self.backend.name, local, self._pack, settings, self._transpile_options]
         return json.dumps(parts, sort_keys=True, default=lambda value: type(value).__name__)
 
-    @cached_property
+    @property
     def flips(self) -> np.ndarray:
-        """Each qubit's reported chances of misreading a 0 and a 1, of shape (qubits, 2)."""
+        """Each qubit's chances of misreading a 0 and a 1, of shape (qubits, 2)."""
+        if self.service or (errors := self._simulation.given_errors) is None:
+            return self._reported_flips
         flips = np.zeros((self.backend.num_qubits, 2))
-        if not self.service and (noise := self._simulation.given_noise) is not None:
-            errors = [error for error in noise["errors"] if error["type"] == "roerror"]
-            for error in sorted(errors, key=lambda error: "gate_qubits" in error):
+        # An error on given qubits overrides one on all.
+        for error in sorted(errors, key=lambda error: "gate_qubits" in error):
+            if error["type"] == "roerror" and len(error["probabilities"]) == 2:
                 (_, zero), (one, _) = error["probabilities"]
                 flips[error.get("gate_qubits", slice(None)),] = zero, one
-            return flips
+        return flips
+
+    @cached_property
+    def _reported_flips(self) -> np.ndarray:
+        flips = np.zeros((self.backend.num_qubits, 2))
         for qubits, measure in self.backend.target["measure"].items():
             flips[qubits or slice(None),] = getattr(measure, "error", None) or 0.0
         if properties := getattr(self.backend, "properties", lambda: None)():

@@ -104,8 +104,10 @@ class SwapTestRemote(RemoteDevice):
         self._seeds = np.random.SeedSequence(self._seed)
         self._origin: Any = None
         self._journal = None
-        if journal not in (None, False):
-            self._journal = Journal(Path(journal).expanduser().resolve(), replay=True)  # type: ignore[arg-type]
+        if isinstance(journal, str | os.PathLike):
+            self._journal = Journal(Path(journal).expanduser().resolve(), replay=True)
+        elif journal not in (None, False):
+            raise TypeError(f"journal must be a directory, None or False; got {journal!r}.")
         elif journal is None and self._chip.service:
             folder = platformdirs.user_data_path("pennylane-swaptest") / "journal"
             self._journal = Journal(folder, replay=False)
@@ -185,7 +187,7 @@ class SwapTestRemote(RemoteDevice):
         steps.add_transform(
             preprocess.validate_observables, self.observable_stopping_condition, name=self.name
         )
-        steps.add_transform(shapes.expand_batched_matrices)
+        steps.add_transform(shapes.expand_awkward_batches)
         steps.add_transform(qp.transforms.split_non_commuting)
         steps.add_transform(shapes.rotate_to_z)
         steps.add_transform(shapes.shorten_swap_tests)

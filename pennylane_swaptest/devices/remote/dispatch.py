@@ -1,6 +1,6 @@
 """Running one call's requests: resume what the journal has, send the rest, then wait."""
 
-import time
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -10,6 +10,7 @@ import numpy as np
 from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound
 from tqdm.auto import tqdm
 
+from ..sharing import one_thread_at_a_time
 from . import jobs
 from .chip import Chip
 from .jobs import Piece
@@ -17,6 +18,7 @@ from .journal import Entry, Record
 from .shapes import Request
 
 _LONGEST_PAUSE = 10.0  # seconds between two questions to the service about a job
+_others_may_run = threading.Condition(one_thread_at_a_time)  # Waiting on it gives up the lock.
 
 
 class Call:
@@ -80,7 +82,8 @@ class Call:
                         failures.append(_failure(record, job))
                 bar.update(len(self._running) - len(waiting))
                 self._running = waiting
-                time.sleep(pause * bool(waiting))
+                with _others_may_run:
+                    _others_may_run.wait(pause * bool(waiting))
                 pause = min(1.2 * pause, _LONGEST_PAUSE if self.chip.service else 0.05)
         if failures:
             advice = " Repeat the call to send only that work again; the other results are kept."

@@ -18,6 +18,7 @@ _ROUTING_EFFORT = 2000  # seeds × two-qubit gates: long circuits get fewer seed
 _PLACEMENTS = 20_000  # the most that are compared, for each connected part of a circuit
 _TOLERANCE = 1.5  # A further patch may have this many times the best one's error,
 _SLACK = 0.01  # plus this much.
+_PINNING_OPTIONS = ("initial_layout", "coupling_map", "scheduling_method")
 
 Step = tuple[str, tuple[int, ...]]
 
@@ -63,7 +64,7 @@ def compile_shape(shape: Shape, target: Target, options: dict[str, Any], copies:
     routed = _route(shape.circuit(), target, options)
     gates = [step for step in steps(routed) if step[0] != "barrier"]
     load = Counter(qubit for _, qubits in gates for qubit in qubits)
-    pinned = any(options.get(name) is not None for name in ("initial_layout", "coupling_map"))
+    pinned = any(options.get(name) is not None for name in _PINNING_OPTIONS)
     movable = not pinned and target.build_coupling_map() is not None
     patches = (movable and _patches(gates, target, copies)) or [{q: q for q in load}]
     circuit = _side_by_side(routed, patches, target.num_qubits)
@@ -116,7 +117,7 @@ def _patches(gates: list[Step], target: Target, most: int) -> list[dict[int, int
     patches: list[dict[int, int]] = []
     taken, limit = set[int](), np.inf
     while len(patches) < most:
-        patch, total = {}, 0.0
+        patch, total = dict[int, int](), 0.0
         for placements in ranked:
             free = (p for p in placements if taken.isdisjoint(p[1].values()))
             error, place = next(free, (np.inf, {}))

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import sys
 import threading
 from functools import cached_property
 from itertools import groupby
@@ -20,6 +21,7 @@ from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
 from .layout import Step, steps
 from .narrowing import label, narrowed
 
+_SHOTS_AT_ONCE = 2**20
 _one_at_a_time = threading.Lock()  # Each local job has a thread, and Aer uses all cores for one.
 
 
@@ -32,43 +34,58 @@ class Simulation:
     """
 
     def __init__(self, backend: BackendV2, noise_model: Any = None) -> None:
-        self.backend = backend
-        fake = isinstance(backend, FakeBackendV2)
-        self._noise = noise_model or getattr(backend.options, "noise_model", None)
-        self._narrow = fake and self._noise is None and bool(backend.props_filename)
+        self.backend, self._noise_model = backend, noise_model
+        self._described: tuple[Any, Any] = None, None
         self._errors: dict[Step, Any] = {}
 
     @cached_property
     def target(self) -> Any:
         return self.backend.target
 
-    @cached_property
-    def given_noise(self) -> dict[str, Any] | None:
-        """The noise model that the backend or the options carry, as a dictionary."""
-        return self._noise.to_dict(True) if isinstance(self._noise, NoiseModel) else self._noise
+    @property
+    def _noise(self) -> Any:
+        return self._noise_model or getattr(self.backend.options, "noise_model", None)
+
+    @property
+    def given_errors(self) -> list[dict[str, Any]] | None:
+        """The errors of the noise model that the options or the backend carry, if there is one."""
+        if (noise := self._noise) is not self._described[0]:
+            described = noise.to_dict(True) if isinstance(noise, NoiseModel) else noise
+            self._described = noise, described and [e | {"id": 0} for e in described["errors"]]
+        return self._described[1]
 
     def identity(self) -> str:
         """A digest that tells simulators of the same name apart."""
-        noise = [e | {"id": None} for e in (self.given_noise or {}).get("errors", [])]
         options = {k: v for k, v in self.backend.options.items() if k != "noise_model"}
-        text = json.dumps([noise, options, str(self.target)], sort_keys=True, default=repr)
+        gates = sorted((name, str(self.target[name])) for name in self.target.operation_names)
+        text = json.dumps([self.given_errors, options, gates], sort_keys=True, default=repr)
         return hashlib.sha256(text.encode()).hexdigest()
 
     def run(self, circuits: list[QuantumCircuit], rng: np.random.Generator, **options: Any) -> Any:
         """The circuits' results. Aer derives each circuit's seed from the one that it is given."""
         results = []
-        for gates, alike in groupby(circuits, steps) if self._narrow else [([], circuits)]:
-            options["seed_simulator"] = int(rng.integers(2**31))
-            if self._narrow:
-                narrow, slots, binds = narrowed(list(alike))
-                simulator = AerSimulator(noise_model=self._noise_for(gates, slots))
-                result = simulator.run(narrow, parameter_binds=binds, **options).result()
-            else:
-                result = self.backend.run(circuits, **options).result()
-            if not result.success:
-                raise ValueError(result.status)
-            results += result.results
+        size = max(1, _SHOTS_AT_ONCE // options["shots"])
+        for start in range(0, len(circuits), size):
+            for gates, alike in groupby(circuits[start : start + size], steps):
+                options["seed_simulator"] = int(rng.integers(2**31))
+                result = self._job(gates, list(alike), options).result()
+                if not result.success:
+                    raise ValueError(result.status)
+                for experiment in result.results:  # Each shot is a string: let equal ones be one.
+                    experiment.data.memory = list(map(sys.intern, experiment.data.memory))
+                results += result.results
         return results
+
+    def _job(self, gates: list[Step], circuits: list[QuantumCircuit], options: Any) -> Any:
+        if not isinstance(self.backend, FakeBackendV2):
+            return self.backend.run(circuits, **options)
+        if self._noise is not None:
+            return AerSimulator(noise_model=self._noise).run(circuits, **options)
+        if not self.backend.props_filename or any(name == "delay" for name, _ in gates):
+            return copy.deepcopy(self.backend).run(circuits, **options)
+        narrow, slots, binds = narrowed(circuits)
+        simulator = AerSimulator(noise_model=self._noise_for(gates, slots))
+        return simulator.run(narrow, parameter_binds=binds, **options)
 
     @cached_property
     def _properties(self) -> Any:
@@ -87,9 +104,11 @@ class Simulation:
             self._errors |= dict.fromkeys(new) | found
         noise = NoiseModel(basis_gates=sorted({name for name, _ in gates} - {"measure", "barrier"}))
         for gate in sorted(set(gates)):
-            if self._errors[gate] is not None:
+            if self._errors[gate] is not None and gate[0] != "measure":
                 noise.add_all_qubit_quantum_error(self._errors[gate], label(gate))
         for qubit, slot in slots.items():
+            if (error := self._errors["measure", (qubit,)]) is not None:
+                noise.add_quantum_error(error, "measure", [slot])
             if qubit in self._readout_errors:
                 noise.add_readout_error(self._readout_errors[qubit], [slot])
         return noise

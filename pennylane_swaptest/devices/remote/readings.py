@@ -40,7 +40,7 @@ def results_of(tape: QuantumScript, blocks: Sequence[Block], first: int, mitigat
         for (start, stop), columns in zip(bins, table, strict=True):
             part = Readings(bits[start:stop], patch[start:stop], flips)
             for mp, column in zip(tape.measurements, columns, strict=True):
-                column.append(_measure(mp, part, wires, mitigate and flips.any()))
+                column.append(_measure(mp, part, wires, mitigate and bool(flips.any())))
 
     def batched(mp: Any, rows: list[Any]) -> Any:
         if tape.batch_size is None:

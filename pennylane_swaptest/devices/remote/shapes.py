@@ -78,7 +78,8 @@ def merged(requests: Sequence[Request]) -> tuple[list[Request], list[tuple[int, 
     groups: dict[tuple[Shape, int], list[int]] = {}
     for index, (shape, _, shots) in enumerate(requests):
         groups.setdefault((shape, shots), []).append(index)
-    joined, places = [], {}
+    joined: list[Request] = []
+    places: dict[int, tuple[int, int]] = {}
     for (shape, shots), members in groups.items():
         angles = [requests[index].angles for index in members]
         starts = accumulate(map(len, angles), initial=0)
@@ -92,11 +93,14 @@ def only(results: Any) -> Any:
 
 
 @qp.transform
-def expand_batched_matrices(tape: QuantumScript) -> Any:
-    """Take a batch apart if it holds states or matrices, whose gates depend on their values."""
+def expand_awkward_batches(tape: QuantumScript) -> Any:
+    """Take a batch apart if it holds states or matrices, whose gates depend on their values.
+
+    So too a batch of one, whose axis PennyLane drops when it adds up an observable's terms.
+    """
     kinds = (qp.operation.StatePrepBase, qp.QubitUnitary, qp.DiagonalQubitUnitary)
     for op in tape.operations:
-        if op.batch_size and isinstance(getattr(op, "base", op), kinds):
+        if op.batch_size == 1 or (op.batch_size and isinstance(getattr(op, "base", op), kinds)):
             return qp.transforms.broadcast_expand(tape)
     return (tape,), only
 
