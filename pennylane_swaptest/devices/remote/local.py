@@ -14,7 +14,7 @@ import numpy as np
 from qiskit.circuit import QuantumCircuit
 from qiskit.providers import BackendV2, Options
 from qiskit_aer import AerSimulator
-from qiskit_aer.noise import NoiseModel
+from qiskit_aer.noise import NoiseModel, ReadoutError
 from qiskit_aer.noise.device import basic_device_gate_errors, basic_device_readout_errors
 from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
 
@@ -22,6 +22,8 @@ from .layout import Step, steps
 from .narrowing import label, narrowed
 
 _SHOTS_AT_ONCE = 2**20
+_DENSITY_QUBITS = 10
+_NO_ERROR = ReadoutError(np.eye(2))
 _one_at_a_time = threading.Lock()  # Each local job has a thread, and Aer uses all cores for one.
 
 
@@ -61,31 +63,47 @@ class Simulation:
         text = json.dumps([self.given_errors, options, gates], sort_keys=True, default=repr)
         return hashlib.sha256(text.encode()).hexdigest()
 
-    def run(self, circuits: list[QuantumCircuit], rng: np.random.Generator, **options: Any) -> Any:
-        """The circuits' results. Aer derives each circuit's seed from the one that it is given."""
-        results = []
+    def run(
+        self, circuits: list[QuantumCircuit], rng: np.random.Generator, **options: Any
+    ) -> list[list[str]]:
+        """Each circuit's shots. Aer derives a circuit's seed from the one that it is given."""
+        memory: list[list[str]] = []
         size = max(1, _SHOTS_AT_ONCE // options["shots"])
         for start in range(0, len(circuits), size):
             for gates, alike in groupby(circuits[start : start + size], steps):
                 options["seed_simulator"] = int(rng.integers(2**31))
-                result = self._job(gates, list(alike), options).result()
-                if not result.success:
-                    raise ValueError(result.status)
-                for experiment in result.results:  # Each shot is a string: let equal ones be one.
-                    experiment.data.memory = list(map(sys.intern, experiment.data.memory))
-                results += result.results
-        return results
+                memory += self._shots(gates, list(alike), options)
+        return memory
 
-    def _job(self, gates: list[Step], circuits: list[QuantumCircuit], options: Any) -> Any:
+    def _shots(self, gates: list[Step], circuits: list[QuantumCircuit], options: Any) -> Any:
         if not isinstance(self.backend, FakeBackendV2):
-            return self.backend.run(circuits, **options)
+            return _memory(self.backend.run(circuits, **options))
         if self._noise is not None:
-            return AerSimulator(noise_model=self._noise).run(circuits, **options)
+            return _memory(AerSimulator(noise_model=self._noise).run(circuits, **options))
         if not self.backend.props_filename or any(name == "delay" for name, _ in gates):
-            return copy.deepcopy(self.backend).run(circuits, **options)
-        narrow, slots, binds = narrowed(circuits)
-        simulator = AerSimulator(noise_model=self._noise_for(gates, slots))
-        return simulator.run(narrow, parameter_binds=binds, **options)
+            return _memory(copy.deepcopy(self.backend).run(circuits, **options))
+
+        narrow, measured, binds = narrowed(circuits)
+        noise, slots = self._noise_for(gates), [slot for _, slot in measured]
+        misreadings = [self._readout_errors.get(qubit, _NO_ERROR) for qubit, _ in measured]
+        if len({qubit for item in narrow.data for qubit in item.qubits}) > _DENSITY_QUBITS:
+            narrow.measure(slots, narrow.clbits)
+            for slot, error in zip(slots, misreadings, strict=True):
+                noise.add_readout_error(error, [slot])
+            simulator = AerSimulator(noise_model=noise)
+            return _memory(simulator.run(narrow, parameter_binds=binds, **options))
+        # Aer takes far longer to draw thousands of shots than to find their distribution.
+        narrow.save_probabilities(slots)
+        simulator = AerSimulator(noise_model=noise, method="density_matrix")
+        results = _results(simulator.run(narrow, parameter_binds=binds, shots=1))
+        chances = np.clip([result.data.probabilities for result in results], 0, None)
+        for bit, error in enumerate(misreadings):
+            chances = error.probabilities.T @ chances.reshape(len(results), -1, 2, 2**bit)
+        names = np.array([hex(reading) for reading in range(2 ** len(slots))], object)
+        rng = np.random.default_rng(options["seed_simulator"])
+        return [
+            rng.choice(names, options["shots"], p=p.ravel() / p.sum()).tolist() for p in chances
+        ]
 
     @cached_property
     def _properties(self) -> Any:
@@ -95,23 +113,31 @@ class Simulation:
     def _readout_errors(self) -> dict[int, Any]:
         return {qubit: error for (qubit,), error in basic_device_readout_errors(self._properties)}
 
-    def _noise_for(self, gates: list[Step], slots: dict[int, int]) -> NoiseModel:
-        """The noise of a narrowed circuit, whose measured qubits are in these slots."""
+    def _noise_for(self, gates: list[Step]) -> NoiseModel:
+        """The gate errors of a narrowed circuit, by label."""
         if new := set(gates) - set(self._errors):
             part = copy.copy(self._properties)
             part.gates = [gate for gate in part.gates if (gate.gate, tuple(gate.qubits)) in new]
             found = {(name, tuple(on)): e for name, on, e in basic_device_gate_errors(part)}
             self._errors |= dict.fromkeys(new) | found
-        noise = NoiseModel(basis_gates=sorted({name for name, _ in gates} - {"measure", "barrier"}))
+        noise = NoiseModel(
+            basis_gates=sorted({"id", *(name for name, _ in gates)} - {"measure", "barrier"})
+        )
         for gate in sorted(set(gates)):
-            if self._errors[gate] is not None and gate[0] != "measure":
+            if self._errors[gate] is not None:
                 noise.add_all_qubit_quantum_error(self._errors[gate], label(gate))
-        for qubit, slot in slots.items():
-            if (error := self._errors["measure", (qubit,)]) is not None:
-                noise.add_quantum_error(error, "measure", [slot])
-            if qubit in self._readout_errors:
-                noise.add_readout_error(self._readout_errors[qubit], [slot])
         return noise
+
+
+def _results(job: Any) -> list[Any]:
+    if not (result := job.result()).success:
+        raise ValueError(result.status)
+    return result.results
+
+
+def _memory(job: Any) -> list[list[str]]:
+    """Each shot is a string. Equal ones become one object, in an eighth of the memory."""
+    return [list(map(sys.intern, result.data.memory)) for result in _results(job)]
 
 
 class LocalBackend(BackendV2):
@@ -142,5 +168,6 @@ class LocalBackend(BackendV2):
 
     def run(self, run_input: list[QuantumCircuit], **options: Any) -> Any:
         with _one_at_a_time:
-            results = self._simulation.run(run_input, self._rng, **options)
+            memory = self._simulation.run(run_input, self._rng, **options)
+        results = [SimpleNamespace(data=SimpleNamespace(memory=shots)) for shots in memory]
         return SimpleNamespace(result=lambda: SimpleNamespace(results=results))

@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any
 
 from qiskit.circuit import Parameter, QuantumCircuit
+from qiskit.circuit.library import IGate
 
 from .layout import Step, steps
 
@@ -20,11 +21,12 @@ def label(gate: Step) -> str:
 
 def narrowed(
     circuits: Sequence[QuantumCircuit],
-) -> tuple[QuantumCircuit, dict[int, int], list[dict[Parameter, list[float]]]]:
+) -> tuple[QuantumCircuit, list[tuple[int, int]], list[dict[Parameter, list[float]]]]:
     """One circuit for several that differ only in their angles, and end in their measurements.
 
     Returns:
-        The circuit, the slot in it of each measured qubit, and Aer's ``parameter_binds``.
+        The circuit without its measurements; for each classical bit, the chip's qubit and its slot
+        in that circuit; and Aer's ``parameter_binds``.
     """
     first, gates = circuits[0], steps(circuits[0])
     order = _latest_order(gates)
@@ -32,7 +34,7 @@ def narrowed(
     narrow = QuantumCircuit(len(last_use), first.num_clbits)  # Aer drops the qubits left idle.
     slots: dict[int, int] = {}
     freed: list[int] = []
-    unused, measurements = count(), []
+    unused, measured = count(), {}
     # Aer runs a circuit once for each value that is bound, and this one changes nothing.
     phase = narrow.global_phase = Parameter("phase")
     binds = {phase: [0.0] * len(circuits)}
@@ -45,7 +47,8 @@ def narrowed(
             elif qubit not in slots:
                 slots[qubit] = next(unused)
         if name == "measure":
-            measurements.append((slots[qubits[0]], first.find_bit(item.clbits[0]).index))
+            measured[first.find_bit(item.clbits[0]).index] = qubits[0], slots[qubits[0]]
+            narrow.append(IGate(label=label(gates[index])), [slots[qubits[0]]])
             continue
         gate: Any = item.operation.to_mutable()
         gate.label = label(gates[index])
@@ -56,9 +59,7 @@ def narrowed(
                 binds[parameter] = angles
         narrow.append(gate, [slots[qubit] for qubit in qubits])
         freed += [slots.pop(qubit) for qubit in qubits if last_use[qubit] == index]
-    for slot, bit in measurements:
-        narrow.measure(slot, bit)
-    return narrow, slots, [binds]
+    return narrow, [measured[bit] for bit in sorted(measured)], [binds]
 
 
 def _latest_order(gates: Sequence[Step]) -> list[int]:

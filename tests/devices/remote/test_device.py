@@ -20,7 +20,7 @@ from qiskit_ibm_runtime.fake_provider import FakeGuadalupeV2, FakeManilaV2
 from scipy.stats import chi2_contingency, unitary_group
 
 import pennylane_swaptest as st
-from pennylane_swaptest.devices.remote import SwapTestRemote, layout, shapes
+from pennylane_swaptest.devices.remote import SwapTestRemote, layout, local, shapes
 
 SHOTS = 10_000
 EXACT = qp.device("default.qubit")
@@ -186,17 +186,24 @@ def test_a_stock_device_lends_its_options_and_tracker():
     assert compiled.measured.tolist() == [[3, 4]]
 
 
-def test_a_fake_backend_is_simulated_as_by_its_own_noise_model(mocker):
+@pytest.mark.parametrize("density_qubits", [0, 10])
+def test_a_fake_backend_is_simulated_as_by_its_own_noise_model(mocker, density_qubits):
+    mocker.patch.object(local, "_DENSITY_QUBITS", density_qubits)
     run = mocker.spy(SamplerV2, "run")
-    ops = [st.ProductModule([0.3], [[0.5, 1.0], [0.1, 1.0], [0.2, 0.9]], range(7))]
-    tape = qp.tape.QuantumScript(ops, [qp.sample(wires=0)], 200_000)
+    ops = [st.ProductModule([0.3], [[0.5, 1.0], [0.1, 1.0], [0.2, 0.9]], range(7)), qp.RY(2.5, 7)]
+    tape = qp.tape.QuantumScript(ops, [qp.sample(wires=[7, 0])], 100_000)
     (samples,) = qp.execute([tape], remote(FakeGuadalupeV2()))
     ((circuit, values, shots),) = run.call_args.args[1]
     job = FakeGuadalupeV2().run(circuit.assign_parameters(values[0]), shots=shots, seed_simulator=1)
     counts = job.result().get_counts()
-    assert chi2_contingency([np.bincount(samples[:, 0]), [counts["0"], counts["1"]]]).pvalue > 0.01
+    assert (
+        chi2_contingency(
+            [np.bincount(samples @ [1, 2]), [counts[f"{i:02b}"] for i in range(4)]]
+        ).pvalue
+        > 0.01
+    )
     noiseless = qp.execute([qp.tape.QuantumScript(ops, [qp.probs(0)])], EXACT)[0]
-    assert samples.mean() > noiseless[1] + 0.05
+    assert samples[:, 1].mean() > noiseless[1] + 0.05
 
 
 def test_mitigation_undoes_each_patchs_reported_errors():
