@@ -41,11 +41,12 @@ def make_spirals(
     random_state: Any = None,
     *,
     noise: float = 0.025,
-    norm_feature: bool = False,
+    norm_feature: bool = True,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Two spirals ±0.1 θ (sin θ, cos θ) of ``order`` turns, plus Gaussian noise.
 
-    ``norm_feature`` appends each point's length, as Nagies et al. do in their Appendix C.
+    Each point's length is a third column, as in Appendix C of Nagies et al., unless
+    ``norm_feature=False``.
     """
     n = check_count(samples_per_class, "samples_per_class")
     _check_size(2 * n, 3)
