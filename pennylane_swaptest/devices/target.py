@@ -73,7 +73,8 @@ class Target:
 
     def rows_sent(self, circuits: int) -> int | None:
         """How many rows of this many circuits to execute at once; ``None`` for all of them."""
-        return max(_FEWEST_ROWS, 4 * _CHUNK_CIRCUITS // circuits) if self.bits else None
+        simulated = self.bits or (self._remote and not self._remote.service)
+        return max(_FEWEST_ROWS, 8 * _CHUNK_CIRCUITS // circuits) if simulated else None
 
     def shots_for(self, shots: int | None) -> int | None:
         """``shots``, or else the device's own, or a default where it cannot do without."""
@@ -113,6 +114,10 @@ class Target:
     def cost(self, circuits: Sequence[QuantumScript], n_modules: int, rows: int) -> Cost:
         """The cost of ``rows`` rows, from one row's circuits, module after module."""
         has_jobs = self._remote and not self.bits
+        if has_jobs and rows > (size := self.rows_sent(len(circuits)) or rows):
+            n_full, rest = divmod(rows - 1, size)
+            full, last = (self.cost(circuits, n_modules, n) for n in (size, rest + 1))
+            return sum([full] * n_full, last)
         usage = self._remote.usage(circuits, rows) if has_jobs else simulated_usage(circuits)
         qubits, gates, depth = usage.sizes.T
         return Cost(

@@ -182,10 +182,8 @@ class DeviceRun(SharesDevice):
         """Each circuit's mean, (rows, N, circuits a module), and its shots, (rows, N)."""
         first, *later = self._rounds(len(inputs))
         counts = self._counts(shares, first.shots)
-        means, shots = (
-            self._execute(inputs, counts),
-            np.broadcast_to(counts, (first.rows, len(counts))),
-        )
+        means = self._execute(inputs, counts)
+        shots = np.broadcast_to(counts, means.shape[:2])
         for most, more in later:
             # The choice depends on the results alone, so a resumed call makes the same one.
             variance = allocation.module_variance(means, shots, self._readout)

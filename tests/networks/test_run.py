@@ -179,6 +179,15 @@ def test_a_heron_model_takes_the_jobs_and_shots_that_cost_says(parity, mocker):
     assert (sent.call_count, tracker.totals["shots"]) == (cost.jobs, cost.shots) == (1, 640 * 2048)
 
 
+def test_a_local_backend_gets_many_rows_in_chunks(model, mocker):
+    mocker.patch("pennylane_swaptest.devices.target._CHUNK_CIRCUITS", 1)
+    sent = mocker.spy(SamplerV2, "run")
+    run, rows = model.on(stock_remote(), shots=300, readout="inversion"), X[::2][:65]
+    scores, std = run.decision_function(rows, return_std=True)
+    assert (abs(scores - model.decision_function(rows)) < 5 * std).all()
+    assert sent.call_count == run.cost(rows).jobs == 3 and run.cost(rows).shots == 65 * 6 * 300
+
+
 def test_cost_on_a_simulator(model):
     cost = model.on(shots=10, readout="bell").cost(X)
     # For each of two factors: a CNOT to load each register, and one for each pair of qubits.

@@ -242,7 +242,7 @@ class SwapTestRemote(RemoteDevice):
 
     def check_affordable(self, qpu_seconds: float) -> None:
         """Refuse work on a real backend that is estimated to take more than the limit."""
-        limit = self.max_qpu_seconds
+        limit = getattr(self._origin, "max_qpu_seconds", self.max_qpu_seconds)
         if self._chip.service and limit is not None and qpu_seconds > limit:
             raise ValueError(
                 f"This call would use about {qpu_seconds:,.0f} s of QPU time on "
