@@ -42,7 +42,7 @@ CLAIMS = {
     """,
     "4_hybrid_torch_on_split_images": """
         assert quarters.sum(axis=0).tolist() == [1] * 64
-        assert np.bincount(quarter_of).tolist() == [8] * 4
+        assert (features[:, 0] == quarters.repeat(8, axis=0)).all()
         assert curves["quarters"][-1] > max(0.92, curves["whole image"][-1] - 0.04), curves
         assert not torch.allclose(model[1].weight, hybrid(features)[1].weight, atol=0.01)
         assert (by_digit > by_digit.max(axis=0) / 2).sum(axis=0).mean() >= 2
