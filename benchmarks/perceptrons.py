@@ -127,13 +127,16 @@ def sampling() -> None:
 
 
 def version_space() -> None:
-    """100 fits on hard data: D = 3, γ = 0.1, ε = 0.1. The failures are those at N = 256."""
-    header("Method", "Failures", "Mean queries, N = 256", "N = 4096")
+    """100 fits on hard data, at N = 256 / 4096: D = 3, γ = 0.1, ε = 0.1."""
+    header("Method", "Failures", "Mean queries of the others")
     for method in ("search", "hybrid", "counting"):
         make = partial(st.VersionSpacePerceptron, 0.1, method=method, failure_probability=0.1)
-        small, large = (fits(make, 100, n, 3, 0.1, hard=True) for n in (256, 4096))
-        means = (np.mean([fit.queries_.total for fit, _ in done]) for done in (small, large))
-        row(method, sum(not solved for _, solved in small), *(f"{mean:.0f}" for mean in means))
+        small, large = (
+            [fit.queries_.total for fit, solved in fits(make, 100, n, 3, 0.1, hard=True) if solved]
+            for n in (256, 4096)
+        )
+        failures = f"{100 - len(small)} / {100 - len(large)}"
+        row(method, failures, f"{np.mean(small):.0f} / {np.mean(large):.0f}")
 
 
 def phase_gap() -> None:
