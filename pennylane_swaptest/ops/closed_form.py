@@ -36,7 +36,8 @@ def factor_overlaps(
     inputs, weights = matched(inputs, weights)
     inputs = with_constant(inputs, constant)
     if is_complex(weights):
-        weights = math.conj(weights)
+        # torch's conj is a lazy view, and its optimisers fail on a gradient that is one.
+        weights = math.real(weights) - 1j * math.imag(weights)
     factors = range(math.shape(weights)[1])
     if features is None:
         inputs, weights = unit(inputs), unit(weights)

@@ -137,6 +137,16 @@ def test_quantum_data(device):
     torch.testing.assert_close(found, torch.tensor([[0.5], [0]]))
 
 
+def test_adam_trains_complex_weights():
+    layer, x = st.SwapTestLayer(2, 1, encoding=qp.StatePrep).double(), [0.6, 0.8j]
+    optimiser = torch.optim.Adam(layer.parameters(), lr=0.1)
+    for _ in range(80):
+        optimiser.zero_grad()
+        (-layer(x)).backward()
+        optimiser.step()
+    assert layer(x) > 0.99
+
+
 def test_an_encodings_own_parameters_train():
     class Scaled(torch.nn.Module):
         def __init__(self):
