@@ -12,7 +12,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from ..ops.closed_form import check_weights, module_outputs
-from ..ops.features import as_mask, register_mask
+from ..ops.features import as_mask
 from ..ops.readouts import readout_named
 from ..ops.vectors import check_finite
 from .kernel import Loss
@@ -21,6 +21,7 @@ from .training.auto import train_auto
 from .training.problem import Fit, Problem, row_chunks
 from .training.progress import progress_bar
 from .training.scaling import measure_columns
+from .training.threads import one_blas_thread
 
 if TYPE_CHECKING:
     import torch
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 _MAX_WEIGHTS = 2**24
 _MAX_DENSE_VALUES = 2**28  # of a sparse table, which training reads densely
 _SMALL_TABLE = 2**16  # values that are copied to one layout, for which the kernel compiles once
+# Standardising would blow up columns that are nearly always the same, such as an image's border.
+_WIDEST = 10
 _COUNT = Interval(Integral, 1, None, closed="left")
 _ARRAYS = ("weights_", "output_weights_", "intercept_", "mean_", "scale_", "loss_curve_")
 _NUMBERS = ("constant_", "penalty_")
@@ -153,7 +156,8 @@ class SwapTestEstimator(BaseEstimator):
         """Train the network classically. A fit that fails or is interrupted changes nothing."""
         before = dict(vars(self))
         try:
-            self._fit(X, y, sample_weight)
+            with one_blas_thread():
+                self._fit(X, y, sample_weight)
         except BaseException:
             self.__dict__ = before
             raise
@@ -204,16 +208,15 @@ class SwapTestEstimator(BaseEstimator):
         if not isinstance(rng, np.random.Generator):
             rng = np.random.default_rng(check_random_state(rng).randint(2**31))
         start = self._as_start(problem, targets) if warm else None
-        columns = None
         if start is not None:
             problem = start.problem
         elif self.scale:
             columns = measure_columns(problem.X, problem.sample_weight)
-            problem = problem.but(mean=columns.mean, scale=columns.scale)
+            problem = problem.but(mean=columns.mean, scale=columns.scale(_WIDEST))
         epochs = (self.max_iter or EPOCHS) if self.solver == "adam" else None
         with progress_bar(self.verbose, epochs) as bar:
             if epochs is None:
-                fit = train_auto(problem, columns, start, rng, bar, self.max_iter)
+                fit = train_auto(problem, start, rng, bar, self.max_iter, rescale=self.scale)
             else:
                 fit = train_adam(
                     problem,
@@ -246,6 +249,9 @@ class SwapTestEstimator(BaseEstimator):
         if not re.fullmatch(r"cpu|cuda(:\d+)?", self.accelerator):
             raise ValueError(f"accelerator must be 'cpu' or 'cuda'; got {self.accelerator!r}.")
         mask = as_mask(self.features, (self.n_modules, self.n_factors, d))
+        weight = targets.weight
+        if weight is not None:
+            weight = weight / (weight.sum(dtype=float) / np.count_nonzero(weight))
         a0, a1, a2 = readout_named(self.readout).noise
         return Problem(
             X,
@@ -256,7 +262,7 @@ class SwapTestEstimator(BaseEstimator):
             targets.n_outputs,
             mean=np.zeros(d),
             scale=np.ones(d),
-            sample_weight=targets.weight,
+            sample_weight=weight,
             features=None if mask is None else mask.array,
             noise=(a0 / self.shots, a1 / self.shots, a2 / self.shots) if self.shots else None,
             share_weights=self.share_weights,
@@ -281,13 +287,10 @@ class SwapTestEstimator(BaseEstimator):
         problem = fit.problem
         if not np.isfinite([fit.theta.sum(), fit.history[-1]]).all():
             raise ValueError(
-                "Training overflowed: X or the sample weights are too large for float32. "
-                "Rescale them, or pass scale=True."
+                "Training overflowed: X is too large for float32. Rescale it, or pass scale=True."
             )
         weights, c, b = problem.unpack(fit.theta)
-        self.weights_ = np.repeat(weights, problem.n_factors // weights.shape[1], axis=1)
-        if problem.features is not None:
-            self.weights_ *= register_mask(problem.features, problem.constant)
+        self.weights_ = problem.per_factor(weights * problem.free)
         self.output_weights_ = c * np.reshape(targets.scale, (-1, 1))
         self.intercept_ = b * targets.scale + targets.mean
         self.mean_, self.scale_ = problem.mean, problem.scale

@@ -40,7 +40,8 @@ class SwapTestRegressor(RegressorMixin, SwapTestEstimator):
         y = check_array(y, dtype=[np.float64, np.float32], ensure_2d=False, input_name="y")
         y = y.reshape(len(y), -1)
         columns = measure_columns(y, weight)
+        mean, scale = columns.mean, columns.scale()
         standard = np.empty(y.shape, np.float32)
         for rows in row_chunks(*y.shape):
-            standard[rows] = (y[rows] - columns.mean) / columns.scale
-        return Targets(standard, weight, Loss.SQUARED, y.shape[1], columns.mean, columns.scale)
+            standard[rows] = (y[rows] - mean) / scale
+        return Targets(standard, weight, Loss.SQUARED, y.shape[1], mean, scale)

@@ -85,7 +85,7 @@ def descend(
             if new_value < value + 1e-4 * slope:
                 break
             # The minimum of the parabola through what is known, within bounds; NaN gives 0.1.
-            shrink = min(0.5, max(0.1, slope / (2 * (slope + value - new_value))))
+            shrink = min(0.5, max(0.1, slope / (2 * (slope + value - new_value) - 1e-300)))
             step *= shrink
             slope *= shrink
         else:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ...ops.features import register_mask
+from ...ops.vectors import Tensor
 from ..kernel import Loss, Objective
 
-_CHUNK_VALUES = 2**16
 
-
-def row_chunks(n_rows: int, width: int = 1) -> Iterator[slice]:
-    """Slices over the rows, each small enough for its temporaries to stay in the cache."""
-    step = max(32, _CHUNK_VALUES // width)
+def row_chunks(n_rows: int, width: int = 1, values: int = 2**16) -> Iterator[slice]:
+    """Slices over the rows, each of about ``values`` numbers: by default, few enough for the cache."""
+    step = max(32, values // width)
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
@@ -65,6 +65,18 @@ class Problem:
         """The shape of the free weights: a module has one vector if its factors share it."""
         return self.n_modules, 1 if self.share_weights else self.n_factors, self.X.shape[1] + 1
 
+    @property
+    def free(self) -> np.ndarray:
+        """Which of those weights some factor reads."""
+        if self.features is None:
+            return np.ones(self.shape, bool)
+        mask = register_mask(self.features, self.constant)
+        return mask.any(1, keepdims=True) if self.share_weights else mask
+
+    def per_factor(self, weights: np.ndarray) -> np.ndarray:
+        """The free weights with shape (N, k, d + 1)."""
+        return np.repeat(weights, self.n_factors // weights.shape[1], axis=1)
+
     def but(self, **changes: Any) -> "Problem":
         return replace(self, **changes)
 
@@ -79,9 +91,9 @@ class Problem:
     def pack(self, weights: np.ndarray, c: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.concatenate([weights[:, : self.shape[1]].ravel(), c.ravel(), b], dtype=float)
 
-    def unpack(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def unpack(self, theta: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Views of the free weights, c and b."""
-        first_b = theta.size - self.n_outputs
+        first_b = len(theta) - self.n_outputs
         first_c = first_b - self.n_outputs * self.n_modules
         c = theta[first_c:first_b].reshape(self.n_outputs, -1)
         return theta[:first_c].reshape(self.shape), c, theta[first_b:]
@@ -104,8 +116,7 @@ class _Shared:
 
     def __init__(self, objective: Differentiable, problem: Problem) -> None:
         weights, c, b = problem.unpack(np.arange(problem.n_parameters))
-        repeated = np.repeat(weights, problem.n_factors, axis=1)
-        self._source = np.concatenate([repeated.ravel(), c.ravel(), b])
+        self._source = np.concatenate([problem.per_factor(weights).ravel(), c.ravel(), b])
         self._objective = objective
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:

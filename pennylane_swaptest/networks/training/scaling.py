@@ -15,10 +15,14 @@ class Columns(NamedTuple):
     deviation: np.ndarray
     range: np.ndarray
 
-    @property
-    def scale(self) -> np.ndarray:
-        """The deviations. A constant column is in no known units, and gets its own size or 1."""
-        return np.where(self.range > 0, self.deviation, np.maximum(abs(self.mean), 1))
+    def scale(self, widest: float = np.inf) -> np.ndarray:
+        """The deviations, raised where a column would span more than ``widest`` of them.
+
+        A constant column gives no unit. It gets the largest, so that other values in it at
+        prediction do not swamp the row.
+        """
+        unknown = np.maximum(abs(self.mean), self.range.max() or 1)
+        return np.where(self.range > 0, np.maximum(self.deviation, self.range / widest), unknown)
 
 
 def measure_columns(X: np.ndarray, weight: np.ndarray | None = None) -> Columns:

@@ -1,0 +1,47 @@
+"""A fitted estimator as a torch module: what ``to_torch`` returns."""
+
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from .layer import SwapTestLayer
+
+if TYPE_CHECKING:
+    from .estimator import SwapTestEstimator
+
+
+class SwapTestNetwork(torch.nn.Module):
+    """Standardisation, ``layer`` and ``output``, with the values of ``decision_function``.
+
+    It is in float64 and exact, unless the layer's options say otherwise. The result has the
+    parameters' dtype, and shape (...,) for one output or (..., n_outputs) for several.
+    """
+
+    mean: torch.Tensor
+    scale: torch.Tensor
+
+    def __init__(self, estimator: "SwapTestEstimator", **layer_options: Any) -> None:
+        super().__init__()
+        n_modules, n_factors, width = estimator.weights_.shape
+        self.register_buffer("mean", torch.tensor(estimator.mean_))
+        self.register_buffer("scale", torch.tensor(estimator.scale_))
+        self.layer = SwapTestLayer(
+            width - 1,
+            n_modules,
+            n_factors,
+            constant=estimator.constant_,
+            features=estimator.features_,
+            **{"readout": estimator.readout} | layer_options,
+        )
+        self.output = torch.nn.Linear(n_modules, len(estimator.intercept_))
+        self.layer.weights.data = torch.tensor(estimator.weights_)
+        self.output.weight.data = torch.tensor(estimator.output_weights_)
+        self.output.bias.data = torch.tensor(estimator.intercept_)
+
+    def forward(self, inputs: Any) -> torch.Tensor:
+        inputs = torch.as_tensor(inputs, dtype=self.mean.dtype, device=self.mean.device)
+        if inputs.shape[-1:] != self.mean.shape:
+            raise ValueError(
+                f"inputs must have shape (..., {len(self.mean)}); got shape {tuple(inputs.shape)}."
+            )
+        return self.output(self.layer((inputs - self.mean) / self.scale)).squeeze(-1)
