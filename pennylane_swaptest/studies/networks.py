@@ -61,7 +61,12 @@ def _mnist_summary(rows: list[Row]) -> str:
 
 def _parity_summary(rows: list[Row]) -> str:
     down = ["recipe", "n_modules", "n_factors"]
-    return pivot("Accuracy", rows, down, "n_features", lambda some: mean(some, "accuracy"))
+    text = pivot("Accuracy", rows, down, "n_features", lambda some: mean(some, "accuracy"))
+    enough = [row for row in rows if row["n_factors"] == (row["n_features"] + 1) // 2]
+    for (recipe, n_modules), some in groups(enough, "recipe", "n_modules").items():
+        lowest = min(row["accuracy"] for row in some)
+        text += f"\nLowest accuracy with k = ceil(d/2), {recipe}, N={n_modules}: {lowest:.3f}"
+    return text
 
 
 def _parity(dimensions: int, n_modules: list[int], samples: int) -> list[Grid]:
