@@ -177,7 +177,7 @@ def million() -> None:
 
 
 def lightning() -> None:
-    """Searching 2^14 items on swaptest.qubit and on lightning.qubit: means of 10 seeds."""
+    """Searching 2^14 items on swaptest.qubit and on lightning.qubit: means of 10 seeds, or 2 fits."""
     one = np.arange(2**14) == 777
     X, y = st.datasets.make_separable(2**14, 5, 0.1, random_state=0)
 
@@ -199,7 +199,7 @@ def lightning() -> None:
         for device in (qp.device("swaptest.qubit"), qp.device("lightning.qubit")):
             search(one[:4], device=device)  # loads what the device needs
             times = []
-            for seed in range(10):
+            for seed in range(2 if name.endswith("fit") else 10):
                 start = time.perf_counter()
                 task(device, seed)
                 times.append(1e3 * (time.perf_counter() - start))
