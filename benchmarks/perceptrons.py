@@ -177,7 +177,7 @@ def million() -> None:
 
 
 def lightning() -> None:
-    """Searching 2^14 items on swaptest.qubit and on lightning.qubit: means of 10 seeds, or 2 fits."""
+    """Searching 2^14 items: means of 10 seeds, or of 2 for the fit."""
     one = np.arange(2**14) == 777
     X, y = st.datasets.make_separable(2**14, 5, 0.1, random_state=0)
 
