@@ -1,0 +1,15 @@
+from .arithmetic_oracle import ArithmeticMistakeOracle as ArithmeticMistakeOracle
+from .candidate_search import CandidateSearch as CandidateSearch
+from .embedding import VectorEmbedding as VectorEmbedding
+from .grover_search import GroverSearch as GroverSearch
+from .mistake_oracle import MistakeOracle as MistakeOracle
+from .perceptron import SwapTestPerceptron as SwapTestPerceptron
+from .phase_oracle import PhaseOracle as PhaseOracle
+from .pi_third_amplification import PiThirdAmplification as PiThirdAmplification
+from .product_layer import ModuleOutputs as ModuleOutputs
+from .product_layer import ProductLayer as ProductLayer
+from .product_module import ProductModule as ProductModule
+from .quantum_counting import QuantumCounting as QuantumCounting
+from .selective_phase import SelectivePhase as SelectivePhase
+from .swap_test import GeneralizedSwapTest as GeneralizedSwapTest
+from .szegedy_walk import SzegedyWalk as SzegedyWalk
