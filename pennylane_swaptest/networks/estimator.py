@@ -32,7 +32,7 @@ _MAX_WEIGHTS = 2**24
 _MAX_DENSE_VALUES = 2**28  # of a sparse table, which training reads densely
 _SMALL_TABLE = 2**16  # values that are copied to one layout, for which the kernel compiles once
 # Standardising would blow up columns that are nearly always the same, such as an image's border.
-_WIDEST = 10
+_WIDEST = 12  # the most scale units that a column may span
 _COUNT = Interval(Integral, 1, None, closed="left")
 _ARRAYS = ("weights_", "output_weights_", "intercept_", "mean_", "scale_", "loss_curve_")
 _NUMBERS = ("constant_", "penalty_")

@@ -73,7 +73,7 @@ class _Search:
         if self.solved(best) or n < _SOME_ROWS:
             return best
         free = self.fresh(self.problem, _WEAKEST)
-        best = free if free.beats(smooth) else smooth
+        best = free if free.earns(smooth) else smooth
         # Signs of a task of high order: penalties only harm, or a smooth network finds little.
         hard = free.error < 0.9 * smooth.error or smooth.error > 0.95 * self.blank.error
         clean = best.penalty < penalty / 20
@@ -83,21 +83,25 @@ class _Search:
             if product is not None and product.error < best.error:
                 return product
         if n >= _MANY_ROWS and n >= 10 * d and rescale:
-            rival = self.walk(free if hard else best, self.with_used_columns, 2)
-            best = rival if rival.beats(best) else best
+            # Where a smooth network finds little, it can't tell which columns matter either.
+            lost = hard and smooth.error > self.blank.error / 2
+            rival = self.walk(free if lost else best, self.with_used_columns)
+            best = rival if rival.earns(best) else best
         if n >= _MANY_ROWS or self.problem.noise:
-            rival = self.walk(best, lambda trial: self.with_constant(trial, 0.6), 1)
+            rival = self.walk(best, lambda trial: self.with_constant(trial, 0.6))
             if rival is not best:
                 return rival
-        return best if clean else self.walk(best, lambda trial: self.with_constant(trial, 3), 1)
+        if n >= _PLENTY:
+            return best
+        return self.walk(best, lambda trial: self.with_constant(trial, 3))
 
     def solved(self, trial: Trial) -> bool:
         return trial.error <= _SOLVED * self.blank.error
 
-    def walk(self, best: Trial, move: Callable[[Trial], Trial], by: float) -> Trial:
-        """Repeat a move, four times at most, while it gains ``by`` standard errors."""
+    def walk(self, best: Trial, move: Callable[[Trial], Trial]) -> Trial:
+        """Repeat a move, four times at most, while it wins."""
         for _ in range(4):
-            if self.solved(best) or not (rival := move(best)).beats(best, by):
+            if self.solved(best) or not (rival := move(best)).beats(best):
                 break
             best = rival
         return best
@@ -117,7 +121,7 @@ class _Search:
                 trial = self.folds.train(
                     last.problem, last.thetas, last.penalty * factor, last.history
                 )
-                best = trial if trial.beats(best) else best
+                best = trial if trial.earns(best) else best
                 if trial.error > 0.99 * last.error:
                     break
                 last = trial
@@ -129,9 +133,9 @@ class _Search:
         return self.fresh(reweighed(trial.problem, trial.thetas[0], self.rng), trial.penalty)
 
     def with_constant(self, trial: Trial, factor: float) -> Trial:
-        """A larger constant makes the network more nearly linear. Either change needs a larger c."""
+        """A larger constant makes the network nearer linear. Either change needs a larger c."""
         problem = trial.problem.but(constant=trial.problem.constant * factor)
-        return self.fresh(problem, trial.penalty * min(factor, factor**-2))
+        return self.fresh(problem, trial.penalty * min(factor, 1 / factor) ** 2)
 
     def product(self) -> Trial | None:
         """The product of linear forms. Its sign is right for any constant, but its noise varies."""

@@ -82,7 +82,7 @@ def _step(
 
 
 def _climb(forms: np.ndarray, batches: _Batches, steps: int, enough: float = np.inf) -> float:
-    """Improve soft forms in place, and return the correlation. Kept orthogonal, they can't merge."""
+    """Improve soft forms in place, kept orthogonal lest they merge. Returns the correlation."""
     moments, fit = np.zeros((2, forms.size)), 0.0
     for step in range(1, steps + 1):
         fit += (_step(forms, batches, moments, step, _SOFT, 0.15) - fit) / 5
@@ -124,7 +124,7 @@ def _sharpen(forms: np.ndarray, batches: _Batches, steps: int) -> float:
 def fit_forms(
     problem: Problem, usable: np.ndarray, rng: np.random.Generator, bar: tqdm
 ) -> np.ndarray | None:
-    """Forms on (x, 1) whose product has the labels' sign on the ``usable`` rows, if any is found."""
+    """Forms on (x, 1) whose product has the labels' sign on the ``usable`` rows, or ``None``."""
     batches = _Batches(problem, usable, rng, bar)
     top = min(2 * n_pairs(problem), batches.rank)
     # A faint signal takes many steps to find, and only many rows can carry one.

@@ -13,7 +13,7 @@ from ..kernel import Loss, Objective
 
 
 def row_chunks(n_rows: int, width: int = 1, values: int = 2**16) -> Iterator[slice]:
-    """Slices over the rows, each of about ``values`` numbers: by default, few enough for the cache."""
+    """Slices over the rows, each of about ``values`` numbers; the default fits the cache."""
     step = max(32, values // width)
     return (slice(start, start + step) for start in range(0, n_rows, step))
 

@@ -16,7 +16,6 @@ from .problem import Differentiable, Problem, row_chunks
 _MAX_TRAINING_ROWS, _MAX_HELD_ROWS = 2**16, 2**14
 _ENOUGH_HELD_ROWS = 250  # smaller tables are held out in turns, up to all four quarters
 _ROUND = 20  # the fewest steps between looks at the held-out rows
-_GAP_CHARGE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +33,19 @@ class Trial:
     def error(self) -> float:
         return float(self.errors.mean())
 
-    def beats(self, other: "Trial", by: float = 1.0) -> bool:
-        """Whether it errs less, by more than ``by`` standard errors, with overfitting charged.
+    def beats(self, other: "Trial", handicap: float = 0.0) -> bool:
+        """Whether it errs less than ``other``, by a standard error and the handicap."""
+        gains = other.errors - self.errors
+        return bool(gains.mean() - handicap > gains.std() / np.sqrt(gains.size))
+
+    def earns(self, other: "Trial") -> bool:
+        """Whether it beats ``other`` after a charge for any overfitting that a weaker penalty adds.
 
         Held-out rows are more like the training rows than later data will be, so they flatter a
-        network that overfits. Each side is therefore charged for its gap.
+        network that overfits. The charge is capped, so that a clear gain always counts.
         """
-        gains = other.errors - self.errors
-        margin = gains.mean() + _GAP_CHARGE * (other.gap - self.gap)
-        return bool(gains.mean() > 0 and margin > by * gains.std() / np.sqrt(gains.size))
+        charge = 2 * (self.gap - other.gap) * (self.penalty < other.penalty)
+        return self.beats(other, float(np.clip(charge, 0, other.error / 4)))
 
 
 class Folds:
