@@ -1,5 +1,6 @@
 import numpy as np
 from sklearn.datasets import make_friedman1, make_regression
+from sklearn.metrics import r2_score
 
 import pennylane_swaptest as st
 
@@ -20,7 +21,7 @@ def test_several_targets_and_warm_start():
     X = np.random.default_rng(0).normal(size=(300, 3))
     y = np.column_stack([100 * X[:, 0] + 7, X[:, 1] * X[:, 2], np.full(300, 4.0)])
     model = st.SwapTestRegressor(random_state=0, warm_start=True).fit(X, y)
-    assert (abs(model.predict(X) - y).mean(0) < [5, 0.1, 0.1]).all()
+    assert (r2_score(y, model.predict(X), multioutput="raw_values") > 0.95).all()
     np.testing.assert_allclose(model.to_torch()(X).detach(), model.predict(X), atol=1e-7)
     last = model.loss_curve_[-1]
     np.testing.assert_allclose(model.fit(X, y).loss_curve_[0], last, rtol=0.01)

@@ -43,7 +43,7 @@ def train_auto(
         if problem.n_rows < _MIN_ROWS or not folds.usable:
             start = Fit(problem, leaning_start(problem, rng, 1), penalty / 100)
         else:
-            best = _Search(problem, folds, rng, bar).run(penalty, rescale)
+            best = _Search(problem, folds, rng, bar, penalty).run(rescale)
             start = Fit(best.problem, best.thetas[0], best.penalty, best.history)
             steps = max(40, len(best.history) // 2) if best.history else 0
     return _refit(start, min(steps, max_steps), bar)
@@ -61,22 +61,25 @@ def _refit(fit: Fit, steps: int, bar: tqdm) -> Fit:
 class _Search:
     """The candidates, in the order in which they are tried."""
 
-    def __init__(self, problem: Problem, folds: Folds, rng: np.random.Generator, bar: tqdm) -> None:
+    def __init__(
+        self, problem: Problem, folds: Folds, rng: np.random.Generator, bar: tqdm, penalty: float
+    ) -> None:
         self.problem, self.folds, self.rng, self.bar = problem, folds, rng, bar
         theta = leaning_start(problem, rng, 1)
         problem.unpack(theta)[2][:] = best_intercept(problem)
         self.blank = folds.judge(problem, folds.each(theta), 0)
+        self.usual = self.fresh(problem, penalty)
 
-    def run(self, penalty: float, rescale: bool) -> Trial:
+    def run(self, rescale: bool) -> Trial:
         n, d = self.problem.n_rows, self.problem.X.shape[1]
-        best = smooth = self.smooth(penalty)
+        best = smooth = self.smooth()
         if self.solved(best) or n < _SOME_ROWS:
             return best
         free = self.fresh(self.problem, _WEAKEST)
-        best = free if free.earns(smooth) else smooth
+        best = self.better(smooth, free)
         # Signs of a task of high order: penalties only harm, or a smooth network finds little.
         hard = free.error < 0.9 * smooth.error or smooth.error > 0.95 * self.blank.error
-        clean = best.penalty < penalty / 20
+        clean = best.penalty < self.usual.penalty / 20
         if (hard or clean or n >= _PLENTY) and n_pairs(self.problem) and not self.solved(best):
             product = self.product()
             # A product has few parameters and no gap; where errors are rare, any gain counts.
@@ -86,7 +89,7 @@ class _Search:
             # Where a smooth network finds little, it can't tell which columns matter either.
             lost = hard and smooth.error > self.blank.error / 2
             rival = self.walk(free if lost else best, self.with_used_columns)
-            best = rival if rival.earns(best) else best
+            best = self.better(best, rival)
         if n >= _MANY_ROWS or self.problem.noise:
             rival = self.walk(best, lambda trial: self.with_constant(trial, 0.6))
             if rival is not best:
@@ -97,6 +100,11 @@ class _Search:
 
     def solved(self, trial: Trial) -> bool:
         return trial.error <= _SOLVED * self.blank.error
+
+    def better(self, best: Trial, rival: Trial) -> Trial:
+        """Where the usual penalty has proved far too strong, the incumbent has no privilege."""
+        plain = rival.error < min(best.error, self.usual.error / 4)
+        return rival if plain or rival.earns(best) else best
 
     def walk(self, best: Trial, move: Callable[[Trial], Trial]) -> Trial:
         """Repeat a move, four times at most, while it wins."""
@@ -113,19 +121,19 @@ class _Search:
         least = bold * min(problem.n_rows // 10, 200)
         return self.folds.train(problem, start, penalty, patience=1 + bold, least=least)
 
-    def smooth(self, penalty: float) -> Trial:
+    def smooth(self) -> Trial:
         """The usual penalty, then weaker ones while they help, or else stronger ones."""
-        best = last = usual = self.fresh(self.problem, penalty)
+        best = last = self.usual
         for factor in 10**-0.5, 10:
             while _WEAKEST <= last.penalty * factor <= _STRONGEST and not self.solved(last):
                 trial = self.folds.train(
                     last.problem, last.thetas, last.penalty * factor, last.history
                 )
-                best = trial if trial.earns(best) else best
+                best = self.better(best, trial)
                 if trial.error > 0.99 * last.error:
                     break
                 last = trial
-            if last is not usual:
+            if last is not self.usual:
                 break
         return best
 
