@@ -60,7 +60,9 @@ class Simulation:
         """A digest that tells simulators of the same name apart."""
         options = {k: v for k, v in self.backend.options.items() if k != "noise_model"}
         gates = sorted((name, str(self.target[name])) for name in self.target.operation_names)
-        text = json.dumps([self.given_errors, options, gates], sort_keys=True, default=repr)
+        # Aer lists the errors in an order that differs from one process to the next.
+        errors = sorted(json.dumps(error, default=repr) for error in self.given_errors or [])
+        text = json.dumps([errors, options, gates], sort_keys=True, default=repr)
         return hashlib.sha256(text.encode()).hexdigest()
 
     def run(
