@@ -23,6 +23,7 @@ from ..ops.vectors import check_count
 from . import adaptive as adaptive_shots
 from . import allocation
 from .adaptive import Round
+from .allocation import moderated
 
 _PLANNING_ROWS = 256  # whose exact module outputs decide how the shots are shared
 
@@ -102,6 +103,10 @@ class DeviceRun(SharesDevice):
     def classes_(self) -> np.ndarray:
         return self._model.classes_
 
+    def __sklearn_tags__(self) -> Any:
+        """So that scikit-learn's scorers and displays take a run as they take its estimator."""
+        return self._model.__sklearn_tags__()
+
     def __repr__(self) -> str:
         name = getattr(self.device, "name", self.device)
         return (
@@ -122,7 +127,10 @@ class DeviceRun(SharesDevice):
 
     @available_if(_classifies)
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._model._proba_from(self._scores(X)[0])
+        """The probabilities of ``classes_``, less sure by as much as the shots leave f unsure."""
+        scores, errors = self._scores(X, with_errors=True)
+        # One variance for all of a row's outputs, so that the likeliest class stays the same.
+        return self._model._proba_from(moderated(scores, (errors**2).mean(1, keepdims=True)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """A classifier's accuracy, or a regressor's R²."""

@@ -53,7 +53,8 @@ class Runner:
             qnode = qp.QNode(circuit, target.device, interface=None, diff_method=None, shots=shots)
             self._qnodes[key] = qnode, Wires(target.wires)
         qnode, wires = self._qnodes[key]
-        bits = np.asarray(qnode(wires, *settings), np.int64).reshape(shots, -1)
+        with devices.one_thread_at_a_time:
+            bits = np.asarray(qnode(wires, *settings), np.int64).reshape(shots, -1)
         return (bits @ (1 << np.arange(bits.shape[1])[::-1])).tolist()
 
 

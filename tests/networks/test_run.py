@@ -17,6 +17,7 @@ from qiskit_aer.noise import NoiseModel, ReadoutError
 from qiskit_ibm_runtime import SamplerV2
 from qiskit_ibm_runtime.fake_provider import FakeTorino
 from sklearn.datasets import load_iris
+from sklearn.metrics import get_scorer
 
 import pennylane_swaptest as st
 
@@ -258,3 +259,11 @@ def test_neither_torch_nor_qiskit_is_imported():
         "import sys, pennylane_swaptest.networks.run; print({'torch', 'qiskit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_probabilities_allow_for_shot_noise_and_scorers_take_a_run():
+    train, test = (st.datasets.make_parity(3, 100, random_state=seed) for seed in (0, 1))
+    run = st.SwapTestClassifier(4, 2, shots=2048, random_state=0).fit(*train).on(seed=0)
+    accuracy = get_scorer("accuracy")(run, *test)
+    assert run.predict_proba(test[0]).max(1).mean() == pytest.approx(accuracy, abs=0.07)
+    assert -get_scorer("neg_log_loss")(run, *test) < 0.4
