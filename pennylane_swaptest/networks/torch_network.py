@@ -25,13 +25,14 @@ class SwapTestNetwork(torch.nn.Module):
         n_modules, n_factors, width = estimator.weights_.shape
         self.register_buffer("mean", torch.tensor(estimator.mean_))
         self.register_buffer("scale", torch.tensor(estimator.scale_))
+        layer_options.setdefault("readout", estimator.readout)
         self.layer = SwapTestLayer(
             width - 1,
             n_modules,
             n_factors,
             constant=estimator.constant_,
             features=estimator.features_,
-            **{"readout": estimator.readout} | layer_options,
+            **layer_options,
         )
         self.output = torch.nn.Linear(n_modules, len(estimator.intercept_))
         self.layer.weights.data = torch.tensor(estimator.weights_)

@@ -34,16 +34,15 @@ def validation_score(problem: Problem, scores: np.ndarray) -> float:
     """F1 on the problem's rows, averaged over classes if more than two; or the negated error²."""
     assert problem.rows is not None
     n_classes = max(2, problem.n_outputs)
-    confusion, error = np.zeros(n_classes**2), 0.0
+    confusion, error = np.zeros((n_classes, n_classes)), 0.0
     for chunk in row_chunks(*scores.shape):
         y, weight = problem.y[problem.rows[chunk]], problem.weights_of(problem.rows[chunk])
         if problem.loss == Loss.SQUARED:
             error += weight @ ((scores[chunk] - y) ** 2).sum(1)
         else:
             cells = y.astype(np.intp) * n_classes + predicted_classes(scores[chunk])
-            confusion += np.bincount(cells, weight, confusion.size)
+            confusion += np.bincount(cells, weight, confusion.size).reshape(confusion.shape)
     if problem.loss == Loss.SQUARED:
         return -error
-    confusion = confusion.reshape(n_classes, n_classes)
     f1 = 2 * confusion.diagonal() / np.maximum(confusion.sum(0) + confusion.sum(1), 1e-300)
     return f1[1] if n_classes == 2 else f1.mean()

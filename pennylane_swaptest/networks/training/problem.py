@@ -71,7 +71,7 @@ class Problem:
         if self.features is None:
             return np.ones(self.shape, bool)
         mask = register_mask(self.features, self.constant)
-        return mask.any(1, keepdims=True) if self.share_weights else mask
+        return np.asarray(mask.any(1, keepdims=True)) if self.share_weights else mask
 
     def per_factor(self, weights: np.ndarray) -> np.ndarray:
         """The free weights with shape (N, k, d + 1)."""
