@@ -15,8 +15,8 @@ from .networks.regressor import SwapTestRegressor as SwapTestRegressor
 from .ops.embedding import VectorEmbedding as VectorEmbedding
 from .ops.grover_search import GroverSearch as GroverSearch
 from .ops.perceptron import SwapTestPerceptron as SwapTestPerceptron
-from .ops.product_layer import ProductLayer as ProductLayer
 from .ops.product_layer import ModuleOutputs as ModuleOutputs
+from .ops.product_layer import ProductLayer as ProductLayer
 from .ops.product_module import ProductModule as ProductModule
 from .ops.swap_test import GeneralizedSwapTest as GeneralizedSwapTest
 from .perceptrons import CuttingPlanePerceptron as CuttingPlanePerceptron

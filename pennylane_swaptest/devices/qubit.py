@@ -43,7 +43,8 @@ class SwapTestQubit(DefaultQubit):
         return own is not None or super().supports_derivatives(execution_config, circuit)
 
     def setup_execution_config(self, config: Any = None, circuit: Any = None) -> ExecutionConfig:
-        if own := self._gradient_method(config, circuit):
+        own = self._gradient_method(config, circuit)
+        if own and own != config.gradient_method:
             config = replace(
                 config,
                 gradient_method=own,
@@ -100,12 +101,15 @@ def _is_traced(tape: QuantumScript) -> bool:
 @qp.transform
 def _preprocess(tape: QuantumScript, device: SwapTestQubit, config: Any) -> Split:
     if device._has_closed_form(tape, config):
-        (checked,), first = qp.devices.preprocess.validate_device_wires(
-            tape, device.wires, device.name
-        )
+        checked = tape
+        named = layer_of(tape) or all(mp.wires for mp in tape.measurements)
+        if device.wires and not (named and set(tape.wires) <= set(device.wires)):
+            (checked,), _ = qp.devices.preprocess.validate_device_wires(
+                tape, device.wires, device.name
+            )
         # Measurements of "all wires" have just been given the device's, which may be more.
         if checked is tape or device._has_closed_form(checked, config):
-            return (checked,), first
+            return (checked,), lambda results: results[0]
     check_fits(len(tape.wires), device.name)
     steps = qp.CompilePipeline(into_circuits, in_chunks(size=batch_size(len(tape.wires))))
     return apply(steps + DefaultQubit.preprocess_transforms(device, config), tape)

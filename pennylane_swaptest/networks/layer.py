@@ -149,8 +149,9 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         target, qnode = self._target(), self.qnode
         if qnode.shots and isinstance(self._device, str):
             target.reseed(int(torch.randint(2**62, (), device="cpu")))
-        if not target.closed_form:
-            rows, weights = rows.cpu(), weights.cpu()
+        if target.closed_form:
+            return qnode(rows, weights)
+        rows, weights = rows.cpu(), weights.cpu()
         stores = torch.is_grad_enabled() and target.backpropagates(qnode.diff_method, qnode.shots)
         n_gates = 16 * self.n_factors * weights.shape[-1]
         size = target.batch_size(len(target.wires), n_gates if stores else 0)
@@ -199,7 +200,7 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
                 readout=self.readout,
             )
             known.target = resolve(self._device, n_wires)
-            known.device, known.readout = self._device, self.readout
+            known.device, known.readout, known.settings = self._device, self.readout, None
         return known.target
 
     @property
@@ -214,10 +215,15 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
     @property
     def qnode(self) -> qp.QNode:
         """``qnode(inputs, weights=None)``, for the current settings."""
-        target = self._target()
+        target, known = self._target(), self._resolved
         shots = "unset" if self.shots is None else check_count(self.shots, "shots")
-        qnode = qp.QNode(self._circuit, target.device, diff_method=self.diff_method, shots=shots)
-        return split_modules(qnode, target=target)
+        settings = (id(self), shots, self.diff_method)
+        if known.settings != settings:
+            qnode = qp.QNode(
+                self._circuit, target.device, diff_method=self.diff_method, shots=shots
+            )
+            known.qnode, known.settings = split_modules(qnode, target=target), settings
+        return known.qnode
 
     def construct(self, args: Any, kwargs: Any) -> qp.tape.QuantumScript:
         return self.qnode.construct(args, kwargs)
@@ -252,11 +258,13 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
 
 
 class _Resolved:
-    """A cache of the device in use, which copies and pickles start without."""
+    """A cache of the device and the QNode in use, which copies and pickles start without."""
 
     target: Target | None = None
     device: Any = None
     readout: str | None = None
+    qnode: Any = None
+    settings: Any = None
 
     def __reduce__(self) -> Any:
         return type(self), ()

@@ -41,15 +41,11 @@ def factor_overlaps(
     factors = range(math.shape(weights)[1])
     if features is None:
         inputs, weights = unit(inputs), unit(weights)
-        return [math.matmul(inputs, math.T(weights[:, j])) for j in factors]
+        return [inputs @ weights[:, j].T for j in factors]
     mask = constant_like(register_mask(features, constant), weights)
     inputs, weights = rescaled(inputs), unit(weights * mask)
     squares = abs_square(inputs)
-    return [
-        math.matmul(inputs, math.T(weights[:, j]))
-        / math.sqrt(math.matmul(squares, math.T(mask[:, j])))
-        for j in factors
-    ]
+    return [(inputs @ weights[:, j].T) / math.sqrt(squares @ mask[:, j].T) for j in factors]
 
 
 def product(factors: list[Tensor]) -> Tensor:

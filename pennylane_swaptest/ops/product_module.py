@@ -81,6 +81,10 @@ class ProductModule(Template):
         return module_outputs(inputs, weights, constant, features and features.array[None])[..., 0]
 
     @property
+    def batch_size(self) -> int | None:
+        return len(self.data[0]) if self.data[0].ndim == 2 else None
+
+    @property
     def resource_params(self) -> dict[str, Any]:
         return {
             "widths": _widths(*self.data, **self.hyperparameters),

@@ -1,5 +1,6 @@
 """Input and weight vectors in any framework: converting, checking and normalising them."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -28,7 +29,7 @@ def as_tensor(value: Any, name: str) -> Tensor:
 
 
 def is_complex(tensor: Tensor) -> bool:
-    return "complex" in math.get_dtype_name(tensor)
+    return "complex" in str(tensor.dtype)
 
 
 def in_double(tensor: Tensor) -> Tensor:
@@ -48,6 +49,8 @@ def abs_square(tensor: Tensor) -> Tensor:
 def matched(*tensors: Tensor) -> list[Tensor]:
     """The tensors in one framework and dtype, as far as their arithmetic needs it."""
     if math.get_interface(*tensors) != "torch":
+        return list(tensors)
+    if len({(t.dtype, t.device) for t in tensors}) == 1:
         return list(tensors)
     like = next(tensor for tensor in tensors if math.get_interface(tensor) == "torch")
     moved = [
@@ -81,22 +84,32 @@ def rescaled(vectors: Tensor) -> Tensor:
 
 def unit(vectors: Tensor) -> Tensor:
     """The vectors along the last axis, normalised."""
-    vectors = rescaled(vectors)
-    return vectors / math.sqrt(math.sum(abs_square(vectors), axis=-1))[..., None]
+    with np.errstate(over="ignore"):
+        squares = abs_square(vectors).sum(-1)
+    values = math.detach(squares)
+    # The squares of such vectors, and their gradients, are safe even in single precision.
+    if not _known(lambda: values.min() > 1e-12 and values.max() < 1e12):
+        vectors = rescaled(vectors)
+        squares = abs_square(vectors).sum(-1)
+    return vectors / (squares**0.5)[..., None]
+
+
+def _known(condition: Callable[[], Any]) -> bool:
+    """Whether a condition is known to hold. Under jit and vmap there are no values to look at."""
+    try:
+        return bool(condition())
+    except (RuntimeError, TypeError, ValueError):
+        return False
 
 
 def _largest(vectors: Tensor) -> Tensor:
-    magnitudes = math.abs(math.detach(vectors))
+    magnitudes = abs(math.detach(vectors))
     return magnitudes.amax(-1) if hasattr(magnitudes, "amax") else magnitudes.max(-1)
 
 
 def _first(flags: Tensor) -> str | None:
-    """The first true flag's index, as text. Under jit and vmap there are no values to look at."""
-    try:
-        found = bool(flags.any())
-    except (RuntimeError, TypeError):
-        return None
-    if not found:
+    """The first true flag's index, as text."""
+    if not _known(flags.any):
         return None
     index = np.argwhere(np.atleast_1d(math.toarray(flags)))[0] if flags.ndim else ()
     return "".join(f"[{i}]" for i in index)
@@ -104,7 +117,7 @@ def _first(flags: Tensor) -> str | None:
 
 def check_finite(tensor: Tensor, name: str) -> None:
     values = math.detach(tensor)
-    if _first(~math.isfinite(values.sum())) is None:
+    if _known(lambda: abs(values.sum()) < np.inf):
         return
     if (index := _first(~math.isfinite(values))) is not None:
         raise ValueError(f"{name} must be finite; got NaN or infinity at {name}{index}.")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pennylane as qp
 from networkx.utils import UnionFind
@@ -48,10 +49,20 @@ class Parts:
         return self.ops.get(self.sets[wire], [])
 
 
+# PennyLane asks the device about each circuit several times.
+_found: WeakKeyDictionary[QuantumScript, Parts | None] = WeakKeyDictionary()
+
+
 def independent_parts(tape: QuantumScript) -> Parts | None:
     """The circuit's parts, or ``None`` if it has no test or they do not determine its results."""
     if not any(isinstance(op, TESTS) for op in tape.operations) or not tape.measurements:
         return None
+    if tape not in _found:
+        _found[tape] = _find(tape)
+    return _found[tape]
+
+
+def _find(tape: QuantumScript) -> Parts | None:
     if not all(density.can_measure(mp, bool(tape.shots)) for mp in tape.measurements):
         return None
     ops = list(_gates(tape.operations))

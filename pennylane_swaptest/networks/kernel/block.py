@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .losses import Loss, logistic, softmax, squared
-from .simd import inner, fill32, load32, store, total
+from .simd import fill32, inner, load32, store, total
 from .tiles import project
 
 # Scores with Gaussian noise of variance v predict like exact ones divided by sqrt(1 + v π / 8).

@@ -6,21 +6,26 @@ C-contiguous float32, padded by the caller; both functions add to ``out``.
 
 import numpy as np
 
-from .simd import add_totals, inner, fill8, load8, load16, prefetch, store
+from .simd import add_totals, fill8, fill16, inner, load8, load16, prefetch, store
 
 
 @inner
-def add_product(a: np.ndarray, b: np.ndarray, out: np.ndarray, ahead: tuple[int, int]) -> None:
+def add_product(
+    a: np.ndarray, b: np.ndarray, out: np.ndarray, ahead: tuple[int, int], fresh: bool
+) -> None:
     """``out += a @ b``, where ``out`` has a multiple of 4 rows and of 16 columns.
 
-    ``ahead`` is the address and size of memory to bring into the cache meanwhile.
+    With ``fresh``, ``out`` counts as zero. ``ahead`` is the address and size of memory to bring
+    into the cache meanwhile.
     """
     address, size = ahead
     step = min(64, 1 + 64 * size // (out.size * b.shape[0]))
     for i in range(0, out.shape[0], 4):
         for j in range(0, out.shape[1], 16):
-            s0, s1 = load16(out, i, j), load16(out, i + 1, j)
-            s2, s3 = load16(out, i + 2, j), load16(out, i + 3, j)
+            s0 = s1 = s2 = s3 = fill16(0)
+            if not fresh:
+                s0, s1 = load16(out, i, j), load16(out, i + 1, j)
+                s2, s3 = load16(out, i + 2, j), load16(out, i + 3, j)
             for p in range(b.shape[0]):
                 prefetch(address)
                 address += step

@@ -1,14 +1,14 @@
 """The kernel's Python face: it sizes the buffers once and runs the passes on threads."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numba
 import numpy as np
 
 from .block import Network, Scratch
 from .losses import Loss
-from .sweep import Sums, gather, load_parameters, sweep
+from .sweep import AWAKE, Sums, finishes, gather, load_parameters, open_pass, sweep
 from .tiles import Table, pack_inputs
 
 _WIDE = 56  # features from which a tile's rows are contiguous
@@ -17,6 +17,7 @@ _KEPT_ROWS, _KEPT_BYTES = 2**15, 2**25
 _MAX_PARTS = 64
 _SUMS_BYTES = 2**26
 _PART_WORK = 2**20  # multiply-adds that are worth waking a thread for
+_PATIENCE = 2**19  # looks at a counter, of about half a nanosecond each, before a thread sleeps
 
 
 def _round_up(n: int, multiple: int) -> int:
@@ -129,36 +130,42 @@ class Objective:
             np.zeros(n_parts),
             _aligned(n_parts, *units.shape),
             _aligned(n_parts, n_outputs, n_modules + 1),
-            np.zeros(1, np.int64),
         )
         self._work = [self._scratch() for _ in range(min(n_parts, numba.get_num_threads()))]
         # Numba's own pools abort the process after a fork, or when two threads fit at once.
-        self._pool = ThreadPoolExecutor(len(self._work))
+        self._pool = ThreadPoolExecutor(2 * len(self._work))
+        self._counters = np.zeros(AWAKE + len(self._work), np.int64)
+        self._helpers: list[Future[None]] = []
         self._no_scores = np.zeros((0, n_outputs), np.float32)
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         """The loss, summed over the rows, and its gradient."""
-        self._pass(theta, self._no_scores)
+        self._pass(theta, self._no_scores, self._counters)
         gradient = np.zeros(theta.size)
         return gather(self._sums, self._net, self._norms, self._width, gradient), gradient
 
     def scores(self, theta: np.ndarray) -> np.ndarray:
         """The network's outputs (rows, outputs) in float32, for validation during training."""
         scores = np.empty((self.n_rows, len(self._net.b)), np.float32)
-        self._pass(theta, scores)
+        self._pass(theta, scores, np.zeros_like(self._counters))
         return scores
 
-    def _pass(self, theta: np.ndarray, scores: np.ndarray) -> None:
+    def _pass(self, theta: np.ndarray, scores: np.ndarray, counters: np.ndarray) -> None:
         load_parameters(theta, self._net, self._norms, self._width)
-        self._sums.next_part[0] = 0
-        shared = (self._table, self._kept, self._net)
-        helpers = [
-            self._pool.submit(sweep, *shared, work, self._sums, scores) for work in self._work[1:]
-        ]
-        sweep(*shared, self._work[0], self._sums, scores)
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        open_pass(counters)
+
+        def run(thread: int, patience: int) -> None:
+            fixed = (self._table, self._kept, self._net, self._work[thread], self._sums)
+            sweep(*fixed, scores, counters, thread, patience)
+
+        for i in range(1, len(self._work)):
+            if not counters[AWAKE + i]:
+                counters[AWAKE + i] = 1
+                helper = self._pool.submit(run, i, 0 if scores.size else _PATIENCE)
+                self._helpers = [*(h for h in self._helpers if not h.done()), helper]
+        run(0, 0)
+        if self._helpers and not finishes(counters, len(self._sums.loss), _PATIENCE):
+            wait(self._helpers)
 
     def _scratch(self) -> Scratch:
         net, size = self._net, self._block

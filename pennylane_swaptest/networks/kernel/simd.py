@@ -12,9 +12,14 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import models, overload, register_jitable, register_model
+
+intrinsic: Any = (
+    numba.extending.intrinsic
+)  # Its type hints count the typing context as an argument.
 
 _FAST = ("contract", "nsz")
+_INT64 = ir.IntType(64)
 
 
 _OPTIONS: dict[str, Any] = {
@@ -163,15 +168,23 @@ def power_of_two(_: Any, exponent: Any) -> Any:
     return types.float32(types.int32), build
 
 
-@intrinsic
-def take_ticket(_: Any, counter: Any) -> Any:
-    """Return ``counter[0]`` and add one to it, atomically."""
+def _atomic(operate: Callable[[Any, Any], Any]) -> Any:
+    """``function(counters, i)``: one indivisible step on an int64, which returns its old value."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = context.make_array(counter)(context, builder, args[0]).data
-        return builder.atomic_rmw("add", pointer, ir.IntType(64)(1), "monotonic")
+    @intrinsic
+    def function(_: Any, counters: Any, i: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            data = context.make_array(counters)(context, builder, args[0]).data
+            return operate(builder, builder.gep(data, [args[1]]))
 
-    return types.int64(counter), build
+        return types.int64(counters, types.intp), build
+
+    return function
+
+
+read = _atomic(lambda builder, at: builder.load_atomic(at, "seq_cst", 8))
+increment = _atomic(lambda builder, at: builder.atomic_rmw("add", at, _INT64(1), "seq_cst"))
+reset = _atomic(lambda builder, at: builder.atomic_rmw("xchg", at, _INT64(0), "seq_cst"))
 
 
 @intrinsic

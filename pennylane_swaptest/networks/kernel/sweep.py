@@ -9,8 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .block import Network, Scratch, apply_masks, backward, forward, measure_masks, take_loss
-from .simd import compiled, take_ticket
+from .simd import compiled, increment, read, reset
 from .tiles import Table, add_rows, clear, pack_inputs, pack_targets, project, span
+
+# The counters: the parts taken and finished, then for each thread whether it is in ``sweep``.
+TAKEN, FINISHED, AWAKE = 0, 1, 2
 
 
 class Sums(NamedTuple):
@@ -19,20 +22,34 @@ class Sums(NamedTuple):
     loss: np.ndarray  # (parts,)
     units: np.ndarray  # (parts, *Network.units.shape): half the gradient by the unit vectors
     output: np.ndarray  # (parts, outputs, N + 1)
-    next_part: np.ndarray  # (1,)
 
 
 @compiled
 def sweep(
-    table: Table, kept: np.ndarray, net: Network, work: Scratch, sums: Sums, scores: np.ndarray
+    table: Table,
+    kept: np.ndarray,
+    net: Network,
+    work: Scratch,
+    sums: Sums,
+    scores: np.ndarray,
+    counters: np.ndarray,
+    thread: int,
+    patience: int,
 ) -> None:
-    """Take parts until none is left. If ``scores`` has rows, fill it and skip the loss."""
+    """Take parts until none comes up. If ``scores`` has rows, fill it and skip the loss.
+
+    Waking a thread takes as long as a small pass, so a helper looks ``patience`` more times for the
+    next pass before it returns.
+    """
     n_parts, size = sums.loss.size, work.weight.size
     n_blocks = (table.n_rows + size - 1) // size
-    for _ in range(n_parts):
-        part = take_ticket(sums.next_part)
+    looks = 0
+    while looks <= patience:
+        part = increment(counters, TAKEN) if read(counters, TAKEN) < n_parts else n_parts
         if part >= n_parts:
-            break
+            looks += 1
+            continue
+        looks = 0
         units, output, loss = sums.units[part], sums.output[part], 0.0
         clear(units)
         clear(output)
@@ -61,6 +78,22 @@ def sweep(
                 apply_masks(net, work)
             add_rows(work.overlaps, tile, net.wide, units, ahead)
         sums.loss[part] = loss
+        increment(counters, FINISHED)
+    reset(counters, AWAKE + thread)
+
+
+@compiled
+def open_pass(counters: np.ndarray) -> None:
+    reset(counters, FINISHED)
+    reset(counters, TAKEN)
+
+
+@compiled
+def finishes(counters: np.ndarray, n_parts: int, patience: int) -> bool:
+    """Whether all parts are finished within so many looks."""
+    while patience and read(counters, FINISHED) < n_parts:
+        patience -= 1
+    return read(counters, FINISHED) == n_parts
 
 
 @compiled

@@ -87,11 +87,11 @@ def project(
     vectors: np.ndarray, tile: np.ndarray, wide: bool, out: np.ndarray, ahead: tuple[int, int]
 ) -> None:
     """``out[v, r]`` becomes the dot product of vector v and row r."""
-    clear(out)
     if wide:
+        clear(out)
         add_dots(vectors, tile, out)
     else:
-        add_product(vectors, tile, out, ahead)
+        add_product(vectors, tile, out, ahead, True)
 
 
 @inner
@@ -100,7 +100,7 @@ def add_rows(
 ) -> None:
     """Add ``amounts[v, r]`` of each row r to ``out[v]``: the transpose of ``project``."""
     if wide:
-        add_product(amounts, tile, out, ahead)
+        add_product(amounts, tile, out, ahead, False)
     else:
         add_dots(amounts, tile, out)
 
