@@ -16,6 +16,7 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python benchmarks/epoch.py
+	$(BIN)/python benchmarks/circuits.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 
 from .layer import SwapTestLayer
@@ -40,7 +41,9 @@ class SwapTestNetwork(torch.nn.Module):
         self.output.bias.data = torch.tensor(estimator.intercept_)
 
     def forward(self, inputs: Any) -> torch.Tensor:
-        inputs = torch.as_tensor(inputs, dtype=self.mean.dtype, device=self.mean.device)
+        if not isinstance(inputs, torch.Tensor):
+            inputs = torch.tensor(np.array(inputs, float))
+        inputs = inputs.to(self.mean)
         if inputs.shape[-1:] != self.mean.shape:
             raise ValueError(
                 f"inputs must have shape (..., {len(self.mean)}); got shape {tuple(inputs.shape)}."
