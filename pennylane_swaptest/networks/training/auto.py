@@ -19,6 +19,7 @@ from .trials import Folds, Trial
 _MAX_STEPS = 2000
 _UNCHECKED_STEPS = 200  # where no held-out rows say when to stop
 _MIN_ROWS, _SOME_ROWS, _MANY_ROWS, _PLENTY = 24, 100, 500, 5000
+_LARGE_ROWS, _LARGE_COLUMNS = 2500, 100
 _WEAKEST, _STRONGEST = 1e-5, 1e3  # penalties
 _SOLVED = 2e-3  # of the error of a constant output
 
@@ -72,6 +73,8 @@ class _Search:
 
     def run(self, rescale: bool) -> Trial:
         n, d = self.problem.n_rows, self.problem.X.shape[1]
+        if n >= _LARGE_ROWS and d >= _LARGE_COLUMNS and rescale:
+            self.consider_one_unit()
         best = smooth = self.smooth()
         if self.solved(best) or n < _SOME_ROWS:
             return best
@@ -97,6 +100,19 @@ class _Search:
         if n >= _PLENTY:
             return best
         return self.walk(best, lambda trial: self.with_constant(trial, 3))
+
+    def consider_one_unit(self) -> None:
+        """Many columns often share a unit, as pixels do, and their own scales then amplify noise.
+
+        Much of such a row's length is signal, so the constant is shorter and the penalty stronger.
+        """
+        problem = self.problem
+        length = typical_norm(problem.but(scale=np.ones_like(problem.scale)), self.rng)
+        scale = np.full_like(problem.scale, length / problem.constant)
+        problem = problem.but(scale=scale, constant=0.4 * problem.constant)
+        rival = self.fresh(problem, 10 * self.usual.penalty)
+        if rival.error < self.usual.error:
+            self.problem, self.usual = problem, rival
 
     def solved(self, trial: Trial) -> bool:
         return trial.error <= _SOLVED * self.blank.error

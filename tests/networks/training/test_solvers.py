@@ -175,3 +175,11 @@ def test_fit_through_torch(cpu_as_gpu, solver):
     X, y = load_iris(return_X_y=True)
     model = st.SwapTestClassifier(solver=solver, accelerator="cuda", max_iter=40, random_state=0)
     assert model.fit(X[::2], y[::2]).score(X, y) > 0.85
+
+
+def test_many_columns_in_one_unit_keep_it():
+    """Five loud columns carry the class, and standardising would raise 115 faint ones to them."""
+    X = np.random.default_rng(0).normal(size=(3500, 120)) * np.where(np.arange(120) < 5, 1, 0.02)
+    y = (X[:, :5] ** 2).sum(1) > 4.35
+    model = st.SwapTestClassifier(6, 1, random_state=0).fit(X[:2500], y[:2500])
+    assert model.score(X[2500:], y[2500:]) > 0.95
