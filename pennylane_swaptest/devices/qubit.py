@@ -8,14 +8,21 @@ import pennylane as qp
 from pennylane import math
 from pennylane.devices import DefaultQubit, Device, ExecutionConfig
 from pennylane.devices.modifiers import simulator_tracking, single_tape_support
+from pennylane.devices.preprocess import null_postprocessing
 from pennylane.tape import QuantumScript
 
 from ..ops.product_layer import layer_of
 from . import closed_forms
-from .split import Split, apply, has_trainable_batch, in_chunks, into_circuits, split_modules
+from .split import (
+    BY_DEVICE,
+    Split,
+    apply,
+    has_trainable_batch,
+    in_chunks,
+    into_circuits,
+    split_modules,
+)
 from .target import batch_size, check_fits
-
-_DIRECT = ("best", "backprop", "adjoint", "device")
 
 
 class SwapTestQubit(DefaultQubit):
@@ -86,7 +93,7 @@ class SwapTestQubit(DefaultQubit):
         if config is None or tape is None:
             return None
         method = config.gradient_method
-        if method in _DIRECT and self._has_closed_form(tape):
+        if method in BY_DEVICE and self._has_closed_form(tape):
             return "backprop"
         shifts = method == "parameter-shift" or (method == "best" and tape.shots)
         return (
@@ -109,7 +116,7 @@ def _preprocess(tape: QuantumScript, device: SwapTestQubit, config: Any) -> Spli
             )
         # Measurements of "all wires" have just been given the device's, which may be more.
         if checked is tape or device._has_closed_form(checked, config):
-            return (checked,), lambda results: results[0]
+            return (checked,), null_postprocessing
     check_fits(len(tape.wires), device.name)
     steps = qp.CompilePipeline(into_circuits, in_chunks(size=batch_size(len(tape.wires))))
     return apply(steps + DefaultQubit.preprocess_transforms(device, config), tape)

@@ -1,6 +1,5 @@
 """The transform that turns a layer, or a large batch, into circuits that a device can run."""
 
-import copy
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pennylane as qp
 from pennylane import math
+from pennylane.devices.preprocess import null_postprocessing
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
@@ -19,7 +19,7 @@ from . import density
 from .target import Target, resolve
 
 Split = tuple[Sequence[QuantumScript], Callable[[Any], Any]]
-_BY_DEVICE = (None, "best", "backprop", "adjoint", "device")
+BY_DEVICE = ("best", "backprop", "adjoint", "device")  # differentiation without more circuits
 
 
 @qp.transform
@@ -45,7 +45,7 @@ def split_modules(
     >>> outputs([1, 0], np.ones((2, 1, 3))).round(3)
     array([0.667, 0.667])
     """
-    if target and target.closed_form and diff_method in _BY_DEVICE:
+    if target and target.closed_form and diff_method in (None, *BY_DEVICE):
         return _unchanged(tape)
     backprop = bool(target and target.backpropagates(diff_method, tape.shots))
     steps = qp.CompilePipeline(into_circuits, _safe_preparations)
@@ -61,9 +61,8 @@ def split_modules(
 @split_modules.custom_qnode_transform
 def _for_qnode(self: Any, qnode: qp.QNode, args: Any, kwargs: Any) -> qp.QNode:
     target = kwargs.get("target") or resolve(qnode.device)
-    qnode = (
-        copy.copy(qnode) if target.device is qnode.device else qnode.update(device=target.device)
-    )
+    if target.device is not qnode.device:
+        qnode = qnode.update(device=target.device)
     return self.default_qnode_transform(
         qnode, (), {"target": target, "diff_method": qnode.diff_method}
     )
@@ -82,7 +81,7 @@ def apply(steps: qp.CompilePipeline, tape: QuantumScript) -> Split:
 
 
 def _unchanged(tape: QuantumScript) -> Split:
-    return (tape,), lambda results: results[0]
+    return (tape,), null_postprocessing
 
 
 def _for_each_shot_count(tape: QuantumScript, finish: Callable[[Any], Any]) -> Callable[[Any], Any]:

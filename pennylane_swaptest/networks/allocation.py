@@ -56,8 +56,3 @@ def module_variance(
     noise = (readout.variance(smoothed) + readout_error * (1 - low) ** 2) / shots
     squares = np.maximum(smoothed**2 - noise, 0)
     return np.prod(squares + noise, axis=-1) - np.prod(squares, axis=-1)
-
-
-def moderated(scores: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
-    """Exact class scores that predict as these do on average, under Gaussian noise."""
-    return scores / np.sqrt(1 + np.pi / 8 * variance)

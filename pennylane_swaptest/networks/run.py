@@ -18,12 +18,11 @@ from ..devices import SharesDevice, Target, one_thread_at_a_time, resolve, split
 from ..devices.cost import Cost
 from ..ops.closed_form import check_inputs, factor_overlaps, product
 from ..ops.product_layer import ModuleOutputs, ProductLayer
-from ..ops.readouts import readout_named
+from ..ops.readouts import moderated, readout_named
 from ..ops.vectors import check_count
 from . import adaptive as adaptive_shots
 from . import allocation
 from .adaptive import Round
-from .allocation import moderated
 
 _PLANNING_ROWS = 256  # whose exact module outputs decide how the shots are shared
 

@@ -8,9 +8,9 @@ from pennylane.wires import Wires
 
 from .mistake_oracle import checked_problem, mistakes
 from .phase_oracle import PhaseOracle
-from .table import Table, check_at_least
+from .table import Table
 from .table_template import TableTemplate, hadamards
-from .vectors import register_width
+from .vectors import check_count, register_width
 
 _MAX_BITS = 24  # inner products stay exact in an int64
 
@@ -34,7 +34,7 @@ class ArithmeticMistakeOracle(TableTemplate):
     """
 
     def __init__(self, examples: Any, weights: Any, bits: int, wires: Any) -> None:
-        if (bits := check_at_least(bits, "bits", 2)) > _MAX_BITS:
+        if (bits := check_count(bits, "bits", 2)) > _MAX_BITS:
             raise ValueError(f"bits must be at most {_MAX_BITS}; got {bits}.")
         examples, weights = (_rounded(part, bits) for part in checked_problem(examples, weights))
         needed = _width(len(examples), len(weights), bits, int(np.abs(weights).sum()))

@@ -8,9 +8,9 @@ from pennylane.wires import Wires
 
 from .phase_oracle import PhaseOracle, phase_on_state
 from .quantum_counting import count_marks
-from .table import Table, as_marks, check_at_least
+from .table import Table, as_marks
 from .table_template import TableTemplate, hadamards
-from .vectors import register_width
+from .vectors import check_count, register_width
 
 
 class CandidateSearch(TableTemplate):
@@ -32,13 +32,13 @@ class CandidateSearch(TableTemplate):
         self, mistakes: Any, iterations: int, precision: int, repeats: int, wires: Any
     ) -> None:
         mistakes = as_marks(mistakes, "mistakes", ndim=2)
-        precision = check_at_least(precision, "precision", 1)
-        repeats = check_at_least(repeats, "repeats", 1)
+        precision = check_count(precision, "precision", 1)
+        repeats = check_count(repeats, "repeats", 1)
         n_candidates, n_examples = mistakes.values.shape
         needed = self.wires_needed(n_candidates, n_examples, precision, repeats)
         if len(Wires(wires)) != needed:
             raise ValueError(f"CandidateSearch needs {needed} wires; got {len(Wires(wires))}.")
-        iterations = check_at_least(iterations, "iterations", 0)
+        iterations = check_count(iterations, "iterations", 0)
         super().__init__(
             wires, mistakes=mistakes, iterations=iterations, precision=precision, repeats=repeats
         )

@@ -6,8 +6,9 @@ import pennylane as qp
 from pennylane.wires import Wires
 
 from .phase_oracle import PhaseOracle
-from .table import Table, as_marks, check_addressable, check_at_least
+from .table import Table, as_marks, check_addressable
 from .table_template import TableTemplate, hadamards
+from .vectors import check_count
 
 
 class GroverSearch(TableTemplate):
@@ -30,7 +31,7 @@ class GroverSearch(TableTemplate):
     def __init__(self, marked: Any, iterations: int, wires: Any) -> None:
         marked, wires = as_marks(marked), Wires(wires)
         check_addressable(len(marked), len(wires))
-        iterations = check_at_least(iterations, "iterations", 0)
+        iterations = check_count(iterations, "iterations", 0)
         super().__init__(wires, marked=marked, iterations=iterations)
 
     @property

@@ -6,9 +6,9 @@ import numpy as np
 
 from .phase_oracle import PhaseOracle
 from .selective_phase import SelectivePhase, estimation_settings
-from .table import Table, as_marks, check_at_least
+from .table import Table, as_marks
 from .table_template import TableTemplate
-from .vectors import register_width
+from .vectors import check_count, register_width
 
 
 class PiThirdAmplification(TableTemplate):
@@ -36,7 +36,7 @@ class PiThirdAmplification(TableTemplate):
             raise ValueError(
                 f"target must have an entry for each of {n_states} states; got {len(target)}."
             )
-        super().__init__(wires, target=target, depth=check_at_least(depth, "depth", 0), **settings)
+        super().__init__(wires, target=target, depth=check_count(depth, "depth", 0), **settings)
 
     @staticmethod
     def gates(

@@ -7,8 +7,9 @@ import pennylane as qp
 from pennylane.wires import Wires
 
 from .phase_oracle import PhaseOracle, phase_on_state
-from .table import Table, as_marks, check_addressable, check_at_least, padded
+from .table import Table, as_marks, check_addressable, padded
 from .table_template import TableTemplate, hadamards
+from .vectors import check_count
 
 
 class QuantumCounting(TableTemplate):
@@ -24,7 +25,7 @@ class QuantumCounting(TableTemplate):
     """
 
     def __init__(self, marked: Any, precision: int, wires: Any) -> None:
-        marked, precision = as_marks(marked), check_at_least(precision, "precision", 1)
+        marked, precision = as_marks(marked), check_count(precision, "precision", 1)
         name = f"wires after the {precision} estimation wires"
         check_addressable(len(marked), max(len(Wires(wires)) - precision, 0), name)
         super().__init__(wires, marked=marked, precision=precision)

@@ -139,6 +139,11 @@ def _load(factors: Sequence[Factor], wires: Wires) -> list[tuple[Wires, Wires]]:
     return pairs
 
 
+def moderated(scores: Tensor, variance: Tensor) -> Tensor:
+    """Exact class scores that predict as these do on average, under Gaussian noise."""
+    return scores / (1 + np.pi / 8 * variance) ** 0.5
+
+
 READOUTS = {readout.name: readout for readout in (Ancilla(), Bell(), Inversion())}
 
 

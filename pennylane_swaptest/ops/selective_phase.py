@@ -7,9 +7,9 @@ import pennylane as qp
 
 from .phase_oracle import phase_on_state
 from .szegedy_walk import SzegedyWalk, walk_chain
-from .table import Table, as_real, check_at_least
+from .table import Table, as_real
 from .table_template import TableTemplate, hadamards
-from .vectors import register_width
+from .vectors import check_count, register_width
 
 
 class SelectivePhase(TableTemplate):
@@ -59,7 +59,7 @@ class SelectivePhase(TableTemplate):
 
 
 def estimation_settings(chain: Any, precision: int, repeats: int, wires: Any) -> dict[str, Any]:
-    precision = check_at_least(precision, "precision", 1)
-    repeats = check_at_least(repeats, "repeats", 1)
+    precision = check_count(precision, "precision", 1)
+    repeats = check_count(repeats, "repeats", 1)
     chain = walk_chain(chain, wires, extra_wires=precision * repeats)
     return {"chain": chain, "precision": precision, "repeats": repeats}

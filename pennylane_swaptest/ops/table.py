@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from hashlib import blake2b
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -72,14 +71,6 @@ def as_real(values: Any, name: str, ndim: int) -> np.ndarray:
         raise ValueError(f"{name} must be a non-empty {ndim}-D array; got shape {array.shape}.")
     check_finite(array, name)
     return array
-
-
-def check_at_least(value: Any, name: str, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer; got {value!r}.")
-    if int(value) < least:
-        raise ValueError(f"{name} must be at least {least}; got {value}.")
-    return int(value)
 
 
 def check_addressable(length: int, n_wires: int, name: str = "wires") -> None:

@@ -128,11 +128,11 @@ def check_nonzero(vectors: Tensor, name: str, advice: str = "") -> None:
         raise ValueError(f"{name}{index} is a zero vector, which has no quantum state.{advice}")
 
 
-def check_count(value: Any, name: str) -> int:
+def check_count(value: Any, name: str, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be an integer; got {value!r}.")
-    if int(value) < 1:
-        raise ValueError(f"{name} must be at least 1; got {value}.")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}; got {value}.")
     return int(value)
 
 

@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..devices import SharesDevice
-from ..ops.table import check_at_least
+from ..ops.vectors import check_count
 from .bounds import round_failure_probability
 from .checks import as_generator, check_choice, check_fraction
 from .circuits import Runner
@@ -65,7 +65,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
         intercept = bool(check_choice(self.fit_intercept, "fit_intercept", (True, False)))
         scaled = check_choice(self.scale, "scale", ("auto", True, False))
         if self.max_updates is not None:
-            check_at_least(self.max_updates, "max_updates", 0)
+            check_count(self.max_updates, "max_updates", 0)
         self.__dict__.pop("coef_", None)  # a fit that fails leaves no old model for new columns
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)

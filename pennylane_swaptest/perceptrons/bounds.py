@@ -11,7 +11,6 @@ import numpy as np
 from scipy import special
 
 from ..ops.grover_plane import grover_angle
-from ..ops.table import check_at_least
 from ..ops.vectors import check_count, register_width
 from .checks import check_choice, check_fraction, check_margin
 
@@ -53,7 +52,7 @@ def expected_queries(
 
 def _one_search(n_items: int, n_marked: int, delta: float, search: str) -> tuple[float, float]:
     sizes = np.array(schedule(n_items, delta))
-    if check_at_least(n_marked, "n_marked", 0) > n_items:
+    if check_count(n_marked, "n_marked", 0) > n_items:
         raise ValueError(f"n_marked must be at most n_items, {n_items}; got {n_marked}.")
     if check_choice(search, "search", SEARCHES) == "scan":
         return (0.0, (n_items + 1) / (n_marked + 1)) if n_marked else (1.0, float(n_items))
@@ -102,7 +101,7 @@ def training_queries(
         "scan": lambda delta: n_items,
     }
     cost = worst[check_choice(search, "search", SEARCHES)]
-    rounds: Iterable[int] = range(1, check_at_least(n_updates, "n_updates", 0) + 2)
+    rounds: Iterable[int] = range(1, check_count(n_updates, "n_updates", 0) + 2)
     return sum(cost(round_failure_probability(failure_probability, t)) for t in rounds)
 
 
@@ -135,7 +134,7 @@ def log_sampling_probability(margin: float, dimension: int) -> float:
 
 def sampling_probability_bound(margin: float, dimension: int) -> float:
     """γ^(D−1) / (π (D − 1)), the lower bound on p of Sun et al., for D ≥ 2."""
-    power = check_at_least(dimension, "dimension", 2) - 1
+    power = check_count(dimension, "dimension", 2) - 1
     return check_margin(margin) ** power / (math.pi * power)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..ops.table import check_at_least
 from ..ops.vectors import check_count
 from .base import Learner
 from .bounds import cutting_plane_updates
@@ -27,7 +26,7 @@ _RETRIES = 8
 
 def centroid_points(dimension: int, n_points: int | None, least: int = 1) -> int:
     """M, the points whose mean stands for a centroid. With M = D, many cuts are lopsided."""
-    return 10 * dimension + 20 if n_points is None else check_at_least(n_points, "n_points", least)
+    return 10 * dimension + 20 if n_points is None else check_count(n_points, "n_points", least)
 
 
 class CentroidRule:

@@ -280,7 +280,7 @@ class SwapTestRemote(RemoteDevice):
 
 @qp.transform
 def _with_shots(tape: QuantumScript, default: int) -> Any:
-    return (tape if tape.shots else tape.copy(shots=default),), shapes.only
+    return (tape if tape.shots else tape.copy(shots=default),), preprocess.null_postprocessing
 
 
 @qp.transform

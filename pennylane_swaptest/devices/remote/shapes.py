@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qp
+from pennylane.devices.preprocess import null_postprocessing
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 from pennylane_qiskit.converter import QISKIT_OPERATION_MAP
@@ -88,10 +89,6 @@ def merged(requests: Sequence[Request]) -> tuple[list[Request], list[tuple[int, 
     return joined, [places[index] for index in range(len(requests))]
 
 
-def only(results: Any) -> Any:
-    return results[0]
-
-
 @qp.transform
 def expand_awkward_batches(tape: QuantumScript) -> Any:
     """Take a batch apart if it holds states or matrices, whose gates depend on their values.
@@ -102,7 +99,7 @@ def expand_awkward_batches(tape: QuantumScript) -> Any:
     for op in tape.operations:
         if op.batch_size == 1 or (op.batch_size and isinstance(getattr(op, "base", op), kinds)):
             return qp.transforms.broadcast_expand(tape)
-    return (tape,), only
+    return (tape,), null_postprocessing
 
 
 @qp.transform
@@ -113,7 +110,7 @@ def rotate_to_z(tape: QuantumScript) -> Any:
         for observable in (mp.obs for mp in tape.measurements if mp.obs is not None):
             turned = {wire for gate in gates for wire in gate.wires}
             gates += [g for g in observable.diagonalizing_gates() if turned.isdisjoint(g.wires)]
-    return (tape.copy(operations=tape.operations + gates),), only
+    return (tape.copy(operations=tape.operations + gates),), null_postprocessing
 
 
 @qp.transform
@@ -134,7 +131,7 @@ def shorten_swap_tests(tape: QuantumScript) -> Any:
         else:
             backwards.append(op)
         used_later.update(op.wires)
-    return (tape.copy(operations=backwards[::-1]),), only
+    return (tape.copy(operations=backwards[::-1]),), null_postprocessing
 
 
 @qp.QueuingManager.stop_recording()

@@ -1,6 +1,5 @@
 """The kernel's loss and gradient on a GPU, by autograd on the network's definition."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +7,7 @@ import torch
 from torch.nn import functional
 
 from ...ops.closed_form import module_outputs
+from ...ops.readouts import moderated
 from ..kernel import Loss
 from .problem import Problem, row_chunks
 
@@ -77,7 +77,7 @@ class TorchObjective:
     ) -> torch.Tensor:
         if self._problem.loss == Loss.SQUARED:
             return ((scores - y) ** 2 + variance).sum(1) / 2
-        scores = scores / torch.sqrt(1 + math.pi / 8 * variance.clamp(min=0))
+        scores = moderated(scores, variance.clamp(min=0))
         if self._problem.loss == Loss.LOGISTIC:
             return functional.binary_cross_entropy_with_logits(scores, y, reduction="none")[:, 0]
         return functional.cross_entropy(scores, y[:, 0].long(), reduction="none")

@@ -8,6 +8,7 @@ from scipy.special import expit, softmax
 from tqdm.auto import tqdm
 
 from ...ops.closed_form import module_outputs
+from ...ops.readouts import moderated
 from ..kernel import Loss
 from .holdout import deal_rows, select_rows
 from .penalised import minimise
@@ -148,9 +149,9 @@ def _errors(
     if problem.loss == Loss.SQUARED:
         errors = (scores - y) ** 2 + variance
     elif problem.loss == Loss.LOGISTIC:
-        errors = (expit(scores / np.sqrt(1 + np.pi / 8 * variance)) - y[:, None]) ** 2
+        errors = (expit(moderated(scores, variance)) - y[:, None]) ** 2
     else:
-        chances = softmax(scores / np.sqrt(1 + np.pi / 8 * variance), axis=1)
+        chances = softmax(moderated(scores, variance), axis=1)
         errors = (chances - (y[:, None] == np.arange(problem.n_outputs))) ** 2
     return errors.sum(1) * problem.weights_of(rows)
 
