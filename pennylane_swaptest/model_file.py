@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
-from pennylane.devices import Device
 from sklearn.utils.validation import check_is_fitted
 
 import pennylane_swaptest
@@ -110,7 +109,7 @@ def _encode(value: Any, name: str, tensors: dict[str, np.ndarray]) -> Any:
         value = value.item()
     if value is None or isinstance(value, str | int | float):
         return value
-    if isinstance(value, Device):
+    if name == "params.device":
         return value.name
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None

@@ -13,6 +13,7 @@ from pennylane.tape import QuantumScript
 
 from ..ops.product_layer import layer_of
 from . import closed_forms
+from .closed_forms import Evaluation
 from .split import (
     BY_DEVICE,
     Split,
@@ -68,32 +69,34 @@ class SwapTestQubit(DefaultQubit):
     def execute(self, circuits: Any, execution_config: Any = None) -> Any:
         if isinstance(circuits, QuantumScript):
             return self.execute((circuits,), execution_config)[0]
-        known = [self._has_closed_form(tape, execution_config) for tape in circuits]
+        known = [self._closed_form(tape, execution_config) for tape in circuits]
         if not any(known):
             return super().execute(circuits, execution_config)
-        results = {}
-        own = _ClosedForms(self._rng, self.tracker)
-        for flag, run in ((True, own.execute), (False, super().execute)):
-            chosen = [
-                tape for tape, is_known in zip(circuits, known, strict=True) if is_known == flag
-            ]
-            results[flag] = iter(run(chosen, execution_config) if chosen else ())
-        return tuple(next(results[flag]) for flag in known)
+        own = [tape for tape, form in zip(circuits, known, strict=True) if form]
+        rest = [tape for tape, form in zip(circuits, known, strict=True) if not form]
+        forms = _ClosedForms(list(filter(None, known)), self._rng, self.tracker)
+        evaluated = iter(forms.execute(own, execution_config))
+        simulated = iter(super().execute(rest, execution_config) if rest else ())
+        return tuple(next(evaluated if form else simulated) for form in known)
 
-    def _has_closed_form(self, tape: QuantumScript, config: Any = None) -> bool:
+    def has_closed_form(self, tape: QuantumScript, config: Any = None) -> bool:
+        """Whether the circuit is evaluated without its state vector."""
+        return self._closed_form(tape, config) is not None
+
+    def _closed_form(self, tape: QuantumScript, config: Any) -> Evaluation | None:
         if getattr(config, "gradient_method", None) == "adjoint" and config.use_device_gradient:
-            return False  # The batch's first circuit had none, and the adjoint method needs gates.
+            return None  # The batch's first circuit had none, and the adjoint method needs gates.
         # Shots are drawn with NumPy, which neither takes JAX's keys nor runs under its jit.
         if tape.shots and (self._prng_key is not None or _is_traced(tape)):
-            return False
-        return closed_forms.match(tape) is not None
+            return None
+        return closed_forms.match(tape)
 
     def _gradient_method(self, config: Any, tape: QuantumScript | None) -> Any:
         """What stands in for the method asked for, where ``default.qubit``'s falls short."""
         if config is None or tape is None:
             return None
         method = config.gradient_method
-        if method in BY_DEVICE and self._has_closed_form(tape):
+        if method in BY_DEVICE and self.has_closed_form(tape):
             return "backprop"
         shifts = method == "parameter-shift" or (method == "best" and tape.shots)
         return (
@@ -107,7 +110,7 @@ def _is_traced(tape: QuantumScript) -> bool:
 
 @qp.transform
 def _preprocess(tape: QuantumScript, device: SwapTestQubit, config: Any) -> Split:
-    if device._has_closed_form(tape, config):
+    if device.has_closed_form(tape, config):
         checked = tape
         named = layer_of(tape) or all(mp.wires for mp in tape.measurements)
         if device.wires and not (named and set(tape.wires) <= set(device.wires)):
@@ -115,7 +118,7 @@ def _preprocess(tape: QuantumScript, device: SwapTestQubit, config: Any) -> Spli
                 tape, device.wires, device.name
             )
         # Measurements of "all wires" have just been given the device's, which may be more.
-        if checked is tape or device._has_closed_form(checked, config):
+        if checked is tape or device.has_closed_form(checked, config):
             return (checked,), null_postprocessing
     check_fits(len(tape.wires), device.name)
     steps = qp.CompilePipeline(into_circuits, in_chunks(size=batch_size(len(tape.wires))))
@@ -139,14 +142,14 @@ _parameter_shift = qp.transform(_shift, expand_transform=_split_then_expand, fin
 @simulator_tracking
 @single_tape_support
 class _ClosedForms(Device):
-    """A device of its own, so that PennyLane does the tracking."""
+    """A device of its own, so that PennyLane tracks the circuits that these forms stand for."""
 
-    def __init__(self, rng: np.random.Generator, tracker: qp.Tracker) -> None:
+    def __init__(self, forms: list[Evaluation], rng: np.random.Generator, tracker: Any) -> None:
         super().__init__()
-        self.rng, self.tracker = rng, tracker
+        self.forms, self.rng, self.tracker = forms, rng, tracker
 
     def execute(self, circuits: Any, execution_config: Any = None) -> Any:
-        results = tuple(closed_forms.match(tape)(self.rng) for tape in circuits)  # type: ignore[misc]
+        results = tuple(form(self.rng) for form in self.forms)
         if execution_config is None or execution_config.gradient_method != "backprop":
             return results
         # Under backpropagation PennyLane leaves it to the device to answer in the user's framework.

@@ -1,5 +1,6 @@
 """The transform that turns a layer, or a large batch, into circuits that a device can run."""
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pennylane as qp
 from pennylane import math
 from pennylane.devices.preprocess import null_postprocessing
+from pennylane.measurements import ExpectationMP, ProbabilityMP
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
@@ -16,10 +18,12 @@ from ..ops.embedding import with_vector_embeddings
 from ..ops.product_layer import layer_of
 from ..ops.vectors import constant_like
 from . import density
+from .fusion import fused
 from .target import Target, resolve
 
 Split = tuple[Sequence[QuantumScript], Callable[[Any], Any]]
 BY_DEVICE = ("best", "backprop", "adjoint", "device")  # differentiation without more circuits
+_LISTED_WIRES = 10  # the most of which a circuit returns every outcome's probability
 
 
 @qp.transform
@@ -31,6 +35,7 @@ def split_modules(
     - A ``ProductLayer`` becomes the circuits of its readout.
     - ``StatePrep`` and ``AmplitudeEmbedding`` become ``VectorEmbedding``, if trainable or several.
     - On a simulator, a large batch runs in chunks, and a circuit that cannot fit is refused.
+    - PennyLane's own simulators get the prepared registers as one state, not as gates.
     - A batch of trainable inputs is taken apart where the gradient method needs that.
     - ``default.mixed`` is measured in a way that it can backpropagate through.
     - A stock ``qiskit.remote`` is replaced by ``swaptest.remote``, which batches its jobs.
@@ -48,6 +53,15 @@ def split_modules(
     if target and target.closed_form and diff_method in (None, *BY_DEVICE):
         return _unchanged(tape)
     backprop = bool(target and target.backpropagates(diff_method, tape.shots))
+    tapes, finish = apply(_steps(target, diff_method, backprop), tape)
+    if target and target.stock and not target.closed_form:
+        n_states = sum(each.batch_size or 1 for each in tapes)
+        if target.holds_states(max(len(each.wires) for each in tapes), n_states):
+            tapes = [_marked(fused(each, target, backprop)) for each in tapes]
+    return tapes, finish
+
+
+def _steps(target: Target | None, diff_method: Any, backprop: bool) -> qp.CompilePipeline:
     steps = qp.CompilePipeline(into_circuits, _safe_preparations)
     if diff_method is not None and not backprop:
         steps.add_transform(_trainable_rows_apart)
@@ -55,7 +69,7 @@ def split_modules(
         steps.add_transform(_in_chunks_for, target)
     if target and target.bits == 2 and backprop:
         steps.add_transform(_through_density_matrix)
-    return apply(steps, tape)
+    return steps
 
 
 @split_modules.custom_qnode_transform
@@ -69,9 +83,19 @@ def _for_qnode(self: Any, qnode: qp.QNode, args: Any, kwargs: Any) -> qp.QNode:
 
 
 def execute(tapes: Sequence[QuantumScript], target: Target) -> Sequence[Any]:
-    """Run circuits on the target in one batch, without gradients."""
-    steps = qp.CompilePipeline(split_modules(target=target, diff_method=None))
-    return qp.execute(tapes, target.device, transform_program=steps)
+    """Run circuits on the target's wires, without gradients.
+
+    A stock simulator gets one chunk of states at a time, and any other device gets one batch.
+    """
+    device = target.device
+    if all(map(target.evaluates, tapes)):
+        return device.execute(tapes)
+    if target.closed_form:
+        return qp.execute(tapes, device)
+    circuits, finish = _steps(target, None, False)(tuple(tapes))
+    if not target.stock:
+        return finish(qp.execute(circuits, device))
+    return finish([qp.execute([fused(circuit, target)], device)[0] for circuit in circuits])
 
 
 def apply(steps: qp.CompilePipeline, tape: QuantumScript) -> Split:
@@ -101,12 +125,17 @@ def into_circuits(tape: QuantumScript) -> Split:
     layer = layer_of(tape)
     if layer is None:
         return _unchanged(tape)
-    readout, tapes = layer.readout, []
+    readout, tapes, values = layer.readout, [], functools.cache(layer.readout.values)
+    trainable = layer.hyperparameters["encoding"] or any(map(math.requires_grad, layer.data))
     for factors in layer.circuits():
         with qp.queuing.AnnotatedQueue() as queue:
             measured = readout.gates(factors, layer.wires)
-            if tape.shots and readout.per_factor:
+            if not readout.per_factor or (trainable and not tape.shots):
+                qp.expval(readout.observable(measured))
+            elif len(measured) <= _LISTED_WIRES:
                 qp.probs(measured)
+            elif tape.shots:
+                ExpectationMP(eigvals=values(len(measured)), wires=measured)
             else:
                 qp.expval(readout.observable(measured))
         tapes.append(_marked(QuantumScript.from_queue(queue, tape.shots)))
@@ -115,9 +144,8 @@ def into_circuits(tape: QuantumScript) -> Split:
     def finish(results: Any) -> Any:
         means = []
         for result, circuit in zip(results, tapes, strict=True):
-            if isinstance(circuit.measurements[0], qp.measurements.ProbabilityMP):
-                values = readout.values(len(circuit.measurements[0].wires))
-                result = math.sum(result * constant_like(values, result), axis=-1)
+            if isinstance(circuit.measurements[0], ProbabilityMP):
+                result = result @ constant_like(values(len(circuit.measurements[0].wires)), result)
             means.append(math.reshape(result, batch))
         parts = math.reshape(math.stack(means, axis=-1), (*batch, n_modules, -1))
         if tape.measurements[0].per_circuit:

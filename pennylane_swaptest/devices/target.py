@@ -15,7 +15,13 @@ from pennylane.wires import Wires
 
 from .cost import Cost, simulated_usage
 
-_SEEDED = {"swaptest.qubit", "default.qubit", "default.mixed", "lightning.qubit"}
+# PennyLane's own simulators and ours, with their classes' names
+_STOCK = {
+    "swaptest.qubit": "SwapTestQubit",
+    "default.qubit": "DefaultQubit",
+    "default.mixed": "DefaultMixed",
+    "lightning.qubit": "LightningQubit",
+}
 _STATE_VECTOR = {
     *("default.qubit", "default.mixed", "reference.qubit", "lightning.qubit", "lightning.kokkos"),
     *("qiskit.aer", "qiskit.basicsim"),
@@ -43,6 +49,31 @@ class Target:
     closed_form: bool
     bits: int
 
+    @property
+    def stock(self) -> bool:
+        """Whether it is a known simulator as it comes, so that only a circuit's result matters.
+
+        A subclass, such as ``qp.add_noise`` makes of a device, may act on each gate that it gets.
+        """
+        return _STOCK.get(self.device.name) == type(self.device).__name__
+
+    @property
+    def prefers_sparse(self) -> bool:
+        """Whether one sparse matrix on all wires is quicker for it than a few CSWAP gates."""
+        return self.device.name == "default.qubit"
+
+    def evaluates(self, tape: QuantumScript) -> bool:
+        """Whether ``device.execute`` takes a circuit on these wires as it is, gradients and all.
+
+        PennyLane's workflow around that call takes longer than most closed forms do.
+        """
+        device: Any = self.device
+        return self.closed_form and self.stock and device.has_closed_form(tape)
+
+    def holds_states(self, n_qubits: int, count: int) -> bool:
+        """Whether this many state vectors may be made at once, ahead of their simulation."""
+        return count <= max(_WORKING_STATES, _CHUNK_BYTES // (16 << n_qubits))
+
     def check_fits(self, n_qubits: int) -> None:
         """Refuse a circuit whose state is too large for this machine."""
         check_fits(n_qubits, self.device.name, self.bits)
@@ -56,7 +87,7 @@ class Target:
 
     def reseed(self, seed: int) -> None:
         """Restart a simulator's shots from ``seed``. PennyLane has no public way to."""
-        if self.device.name in _SEEDED:
+        if self.device.name in _STOCK:
             self.device._rng.bit_generator.state = np.random.PCG64(seed).state
 
     def backpropagates(self, diff_method: Any, shots: Any) -> bool:
@@ -197,7 +228,7 @@ def _create(name: str, n_wires: int | None, seed: int | None) -> Device:
             'pass qp.device("swaptest.remote", backend=...).'
         )
     check_fits(n_wires or 0, name, _bits(name))
-    options = {"seed": seed} if seed is not None and name in _SEEDED else {}
+    options = {"seed": seed} if seed is not None and name in _STOCK else {}
     try:
         return qp.device(name, wires=n_wires, **options)
     except qp.exceptions.DeviceError as error:

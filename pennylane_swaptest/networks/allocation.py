@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..ops.readouts import Readout
+from ..ops.shot_noise import ShotNoise
 
 _LEAST_SHARE = 0.1  # of the mean: on a noisy device no module is as quiet as its formula says
 _LEVELS_AN_OCTAVE = 2
 
 
-def shares(output_weights: np.ndarray, means: np.ndarray, readout: Readout) -> np.ndarray:
+def shares(output_weights: np.ndarray, means: np.ndarray, readout: ShotNoise) -> np.ndarray:
     """Each module's shots as a multiple of the mean: |c_i| σ_i, which minimises f's variance.
 
     Similar shares are made equal, so that modules go to the device in a few groups.
@@ -41,7 +41,7 @@ def allocate(shares: np.ndarray, shots: int) -> np.ndarray:
 
 
 def module_variance(
-    means: np.ndarray, shots: np.ndarray, readout: Readout, readout_error: float = 0.0
+    means: np.ndarray, shots: np.ndarray, readout: ShotNoise, readout_error: float = 0.0
 ) -> np.ndarray:
     """The variance of each module's estimate, (rows, N), from what was measured.
 

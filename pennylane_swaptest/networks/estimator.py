@@ -7,21 +7,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from ..ops.closed_form import check_weights, module_outputs
 from ..ops.features import as_mask
-from ..ops.readouts import readout_named
+from ..ops.shot_noise import shot_noise
 from ..ops.vectors import check_finite
+from ..tables import naming_text_columns
 from .kernel import Loss
 from .training.adam import EPOCHS, train_adam
 from .training.auto import train_auto
 from .training.problem import Fit, Problem, row_chunks
 from .training.progress import progress_bar
 from .training.scaling import measure_columns
-from .training.threads import one_blas_thread
+from .training.threads import on_threads, one_blas_thread
 
 if TYPE_CHECKING:
     import torch
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 _MAX_WEIGHTS = 2**24
 _MAX_DENSE_VALUES = 2**28  # of a sparse table, which training reads densely
+_CHUNK_VALUES = 2**18  # in prediction
 _SMALL_TABLE = 2**16  # values that are copied to one layout, for which the kernel compiles once
 # Standardising would blow up columns that are nearly always the same, such as an image's border.
 _WIDEST = 12  # the most scale units that a column may span
@@ -252,7 +254,7 @@ class SwapTestEstimator(BaseEstimator):
         weight = targets.weight
         if weight is not None:
             weight = weight / (weight.sum(dtype=float) / np.count_nonzero(weight))
-        a0, a1, a2 = readout_named(self.readout).noise
+        a0, a1, a2 = shot_noise(self.readout).coefficients
         return Problem(
             X,
             targets.y,
@@ -299,28 +301,41 @@ class SwapTestEstimator(BaseEstimator):
 
     def _validated(self, X: Any, y: Any = "no_validation", **options: Any) -> Any:
         floats = [np.float64, np.float32]
-        return validate_data(self, X, y, accept_sparse="csr", dtype=floats, **options)
+        with naming_text_columns(X):
+            return validate_data(self, X, y, accept_sparse="csr", dtype=floats, **options)
+
+    def _rows(self, X: Any) -> Any:
+        """The rows to predict for. ``_standardised`` sees to it that they are finite."""
+        if not hasattr(self, "weights_"):
+            check_is_fitted(self)
+        # For one row, scikit-learn's checks take longer than the network does.
+        plain = type(X) is np.ndarray and X.dtype == float and X.shape[1:] == self.mean_.shape
+        if plain and len(X) and not hasattr(self, "feature_names_in_"):
+            return X
+        return self._validated(X, reset=False, ensure_all_finite=False)
 
     def _standardised(self, X: Any) -> np.ndarray:
-        inputs = ((X.toarray() if sparse.issparse(X) else X) - self.mean_) / self.scale_
-        check_finite(inputs, "(X - mean_) / scale_")
+        X = X.toarray() if sparse.issparse(X) else X
+        with np.errstate(all="ignore"):
+            inputs = X - self.mean_
+            inputs /= self.scale_
+            if not np.isfinite(inputs.sum()):
+                assert_all_finite(X, input_name="X")
+                check_finite(inputs, "(X - mean_) / scale_")
         return inputs
-
-    def _inputs(self, X: Any) -> np.ndarray:
-        """The validated and standardised rows."""
-        check_is_fitted(self)
-        return self._standardised(self._validated(X, reset=False))
 
     def _scores(self, X: Any) -> np.ndarray:
         """f on each row, with shape (n, n_outputs)."""
-        check_is_fitted(self)
-        X = self._validated(X, reset=False)
+        X = self._rows(X)
         n_modules, n_factors, width = self.weights_.shape
         scores = np.empty((X.shape[0], len(self.intercept_)))
-        for rows in row_chunks(len(scores), n_modules * n_factors + width):
+
+        def fill(rows: slice) -> None:
             inputs = self._standardised(X[rows])
             outputs = module_outputs(inputs, self.weights_, self.constant_, self.features_)
-            scores[rows] = outputs @ self.output_weights_.T + self.intercept_
+            scores[rows] = (self.output_weights_ @ outputs.T).T + self.intercept_
+
+        on_threads(fill, row_chunks(len(scores), n_modules * n_factors + width, _CHUNK_VALUES))
         return scores
 
     def _shape_scores(self, scores: Any) -> Any:

@@ -10,10 +10,10 @@ import torch
 from torch.utils.checkpoint import checkpoint
 
 from ..devices import SharesDevice, Target, one_thread_at_a_time, resolve
-from ..devices.split import split_modules
+from ..devices.split import BY_DEVICE, execute, split_modules
 from ..ops.features import as_mask
 from ..ops.product_layer import ModuleOutputs, ProductLayer
-from ..ops.vectors import as_tensor, check_constant, check_count, register_width
+from ..ops.vectors import as_tensor, check_constant, check_count, in_double, register_width
 
 _MAX_ENCODED_QUBITS = 24
 _OF_QNODE = {
@@ -127,7 +127,8 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         else:  # still part of the graph, so that backward gives zeros
             outputs = (rows.sum(1, keepdim=True) * weights.sum((1, 2))).real
         dtype = torch.promote_types(rows.real.dtype, weights.real.dtype)
-        return outputs.reshape(*inputs.shape[:-1], self.n_modules).to(weights.device, dtype)
+        outputs = outputs.contiguous().view(*inputs.shape[:-1], self.n_modules)
+        return outputs.to(weights.device, dtype)
 
     def _as_inputs(self, inputs: Any) -> torch.Tensor:
         weights = self.weights
@@ -149,16 +150,24 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         target, qnode = self._target(), self.qnode
         if qnode.shots and isinstance(self._device, str):
             target.reseed(int(torch.randint(2**62, (), device="cpu")))
+        if target.closed_form and qnode.diff_method in BY_DEVICE:
+            tape = qp.tape.make_qscript(self._circuit, qnode.shots)(rows, weights)
+            if target.evaluates(tape):
+                return target.device.execute([tape])[0]
         if target.closed_form:
             return qnode(rows, weights)
         rows, weights = rows.cpu(), weights.cpu()
         stores = torch.is_grad_enabled() and target.backpropagates(qnode.diff_method, qnode.shots)
+        as_states = target.stock and self.encoding is None  # See devices.fusion.
         n_gates = 16 * self.n_factors * weights.shape[-1]
+        if as_states and self.readout != "inversion":
+            n_gates = len(target.wires)
         size = target.batch_size(len(target.wires), n_gates if stores else 0)
+        run: Any = self._in_numpy if as_states and not torch.is_grad_enabled() else qnode
         if size is None or len(rows) * self.n_modules <= size:
-            return qnode(rows, weights)
-        # Backpropagation would keep every state of every piece; recompute them instead.
-        run = partial(checkpoint, qnode, use_reentrant=False) if stores else qnode
+            return run(rows, weights)
+        if stores:  # Backpropagation would keep every state of every piece; recompute them instead.
+            run = partial(checkpoint, qnode, use_reentrant=False)
         n_rows = min(len(rows), size)
         columns = []
         for start in range(0, self.n_modules, size // n_rows):
@@ -166,6 +175,12 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
             pieces = [run(chunk, weights, modules) for chunk in rows.split(n_rows)]
             columns.append(torch.cat(pieces))
         return torch.cat(columns, dim=1)
+
+    def _in_numpy(self, rows: Any, weights: Any, modules: slice | None = None) -> torch.Tensor:
+        """The values alone, which the simulators find sooner without torch."""
+        arrays = (in_double(tensor).numpy(force=True) for tensor in (rows, weights))
+        tape = qp.tape.make_qscript(self._circuit, self.qnode.shots)(*arrays, modules)
+        return torch.as_tensor(execute([tape], self._target())[0])
 
     def _circuit(
         self, inputs: Any, weights: Any = None, modules: slice | None = None

@@ -16,9 +16,9 @@ from sklearn.utils.metaestimators import available_if
 
 from ..devices import SharesDevice, Target, one_thread_at_a_time, resolve, split
 from ..devices.cost import Cost
-from ..ops.closed_form import check_inputs, factor_overlaps, product
+from ..ops.closed_form import factor_overlaps, product
 from ..ops.product_layer import ModuleOutputs, ProductLayer
-from ..ops.readouts import moderated, readout_named
+from ..ops.shot_noise import moderated, shot_noise
 from ..ops.vectors import check_count
 from . import adaptive as adaptive_shots
 from . import allocation
@@ -62,7 +62,7 @@ class DeviceRun(SharesDevice):
         seed: int | None = None,
     ) -> None:
         self._model = model = copy.deepcopy(estimator)
-        self._readout = readout_named(model.readout if readout is None else readout)
+        self._readout = shot_noise(model.readout if readout is None else readout)
         self._n_wires = ProductLayer.wires_needed(
             model.weights_.shape,
             constant=model.constant_,
@@ -159,9 +159,7 @@ class DeviceRun(SharesDevice):
         return "\n\n".join(drawn)
 
     def _inputs(self, X: Any) -> np.ndarray:
-        inputs = self._model._inputs(X)
-        check_inputs(inputs, self._model.constant_, self._model.features_, "X")
-        return inputs
+        return self._model._standardised(self._model._rows(X))
 
     def _scores(self, X: Any, with_errors: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """f and, if asked for, its standard error, both of shape (rows, n_outputs)."""

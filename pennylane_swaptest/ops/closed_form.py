@@ -5,8 +5,8 @@ import operator
 from typing import Any
 
 import numpy as np
-from pennylane import math
 
+from . import deferred_math as math
 from .features import register_mask
 from .vectors import (
     Tensor,
@@ -15,37 +15,65 @@ from .vectors import (
     check_nonzero,
     constant_like,
     is_complex,
+    is_moderate,
     matched,
     rescaled,
+    squared_lengths,
     unit,
     with_constant,
 )
+
+_MANY_MODULES = 32
 
 
 def factor_overlaps(
     inputs: Tensor, weights: Tensor, constant: float | None = 1.0, features: Any = None
 ) -> list[Tensor]:
-    """⟨ŵ_ij|x̂⟩ for each factor j, as k arrays of shape (..., N).
+    """⟨ŵ_ij|x̂⟩ for each factor j, as k arrays of shape (N,) or (rows, N).
 
     Args:
-        inputs: (..., d), not normalised.
+        inputs: (d,) or (rows, d), not normalised.
         weights: (N, k, d + 1), or (N, k, d) without a constant.
         constant: the feature appended to the inputs, or ``None``.
         features: ``None``, or a Boolean mask of shape (N, k, d).
     """
+    if inputs.ndim == 1:
+        return [each[0] for each in factor_overlaps(inputs[None], weights, constant, features)]
     inputs, weights = matched(inputs, weights)
-    inputs = with_constant(inputs, constant)
     if is_complex(weights):
         # torch's conj is a lazy view, and its optimisers fail on a gradient that is one.
         weights = math.real(weights) - 1j * math.imag(weights)
-    factors = range(math.shape(weights)[1])
-    if features is None:
-        inputs, weights = unit(inputs), unit(weights)
-        return [inputs @ weights[:, j].T for j in factors]
-    mask = constant_like(register_mask(features, constant), weights)
-    inputs, weights = rescaled(inputs), unit(weights * mask)
-    squares = abs_square(inputs)
-    return [(inputs @ weights[:, j].T) / math.sqrt(squares @ mask[:, j].T) for j in factors]
+    n_modules, n_factors, width = weights.shape
+    mask = None if features is None else constant_like(register_mask(features, constant), weights)
+    weights = unit(weights if mask is None else weights * mask)
+    if mask is None and n_modules > max(width, _MANY_MODULES):
+        inputs = unit(with_constant(inputs, constant))
+        return [inputs @ weights[:, j].T for j in range(n_factors)]
+
+    # Here it is cheaper to divide the overlaps by the inputs' lengths than to copy the inputs.
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = _register_squares(inputs, constant, mask)
+    if not is_moderate(squares):
+        inputs, constant = rescaled(with_constant(inputs, constant)), None
+        squares = _register_squares(inputs, None, mask)
+    overlaps = _projected(inputs, constant, weights) * squares**-0.5
+    return [each.T for each in overlaps.reshape(n_factors, n_modules, -1)]
+
+
+def _projected(inputs: Tensor, constant: float | None, vectors: Tensor) -> Tensor:
+    """Each vector times each row with its constant: (k N, rows), so that loops run along rows."""
+    flat = vectors.swapaxes(0, 1).reshape(-1, vectors.shape[-1])
+    if constant is None:
+        return flat @ inputs.T
+    return flat[:, :-1] @ inputs.T + constant * flat[:, -1:]
+
+
+def _register_squares(inputs: Tensor, constant: float | None, mask: Tensor) -> Tensor:
+    """The squared length of what each factor reads."""
+    square = None if constant is None else constant * constant
+    if mask is None:
+        return squared_lengths(inputs) + (square or 0)
+    return _projected(abs_square(inputs), square, mask)
 
 
 def product(factors: list[Tensor]) -> Tensor:
@@ -56,7 +84,7 @@ def product(factors: list[Tensor]) -> Tensor:
 def module_outputs(
     inputs: Tensor, weights: Tensor, constant: float | None = 1.0, features: Any = None
 ) -> Tensor:
-    """The m_i, of shape (..., N). The arguments are those of ``factor_overlaps``."""
+    """The m_i, of shape (N,) or (rows, N). The arguments are those of ``factor_overlaps``."""
     return abs_square(product(factor_overlaps(inputs, weights, constant, features)))
 
 
@@ -70,7 +98,7 @@ def check_inputs(
     advice = " Append a non-zero constant feature, such as constant=1.0."
     check_nonzero(inputs, name, advice)
     if features is not None:
-        for mask in np.unique(np.reshape(features, (-1, math.shape(inputs)[-1])), axis=0):
+        for mask in np.unique(np.reshape(features, (-1, inputs.shape[-1])), axis=0):
             columns = np.flatnonzero(mask)
             where = f" That is within the columns of one factor: {columns}."
             check_nonzero(inputs[..., columns], name, where + advice)

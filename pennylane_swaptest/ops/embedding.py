@@ -72,19 +72,44 @@ class VectorEmbedding(Template):
     @staticmethod
     def gates(vector: Tensor, wires: Any) -> None:
         state = padded_state(vector, len(wires))
-        anchor = math.detach(state)
-        if math.requires_grad(state):
-            # A tree's angles are singular wherever two sibling amplitudes vanish. So the gradient
-            # goes through a first tree that sits at the uniform vector, as far from that as can
-            # be, and fixed gates then carry the uniform vector to the state.
-            near_zero = rotation_tree.undo(anchor, state)
-            # RY(π/2) on every wire is Z on every wire, then Hadamards.
-            signs = constant_like((-1.0) ** np.bitwise_count(np.arange(2 ** len(wires))), state)
-            near_uniform = rotation_tree.hadamard_transform(near_zero * signs)
-            rotation_tree.prepare(near_uniform, wires, closed=True)
-            for wire in wires:
-                qp.RY(-np.pi / 2, wire)
-        rotation_tree.prepare(anchor, wires)
+        steer(state, wires)
+        rotation_tree.prepare(math.detach(state), wires)
+
+
+class InverseEmbedding(Template):
+    """The inverse of ``VectorEmbedding``, which takes the vector's direction to |0…0⟩."""
+
+    num_params = 1
+    ndim_params = (1,)
+    resource_keys = VectorEmbedding.resource_keys
+    resource_params = VectorEmbedding.resource_params
+    gate_counts = staticmethod(VectorEmbedding.gate_counts)
+    exact_counts = False
+
+    def label(self, decimals: Any = None, base_label: Any = None, cache: Any = None) -> str:
+        return base_label or "⟨Ψ|"
+
+    @staticmethod
+    def gates(vector: Tensor, wires: Any) -> None:
+        for gate in reversed(qp.tape.make_qscript(VectorEmbedding.gates)(vector, wires).operations):
+            gate.adjoint()
+
+
+def steer(state: Tensor, wires: Any) -> None:
+    """Queue the gates that carry a trainable state's gradient. Together they leave |0…0⟩ alone.
+
+    A tree's angles are singular wherever two sibling amplitudes vanish. So the gradient goes
+    through a tree that sits at the uniform vector, as far from that as can be, and fixed gates
+    then prepare the state.
+    """
+    if not math.requires_grad(state):
+        return
+    near_zero = rotation_tree.undo(math.detach(state), state)
+    # RY(π/2) on every wire is Z on every wire, then Hadamards.
+    signs = constant_like((-1.0) ** np.bitwise_count(np.arange(2 ** len(wires))), state)
+    rotation_tree.prepare(rotation_tree.hadamard_transform(near_zero * signs), wires, closed=True)
+    for wire in wires:
+        qp.RY(-np.pi / 2, wire)
 
 
 @qp.QueuingManager.stop_recording()

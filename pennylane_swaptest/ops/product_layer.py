@@ -67,7 +67,7 @@ class ProductLayer(Operation):
             "encoding": encoding,
         }
         needed = self.wires_needed(
-            math.shape(weights), constant=constant, features=features, readout=readout
+            weights.shape, constant=constant, features=features, readout=readout
         )
         wires = first_wires(range(needed) if wires is None else wires, needed, self)
         super().__init__(inputs, weights, wires=wires)

@@ -125,12 +125,12 @@ def checked_vectors(
     """The arguments of a perceptron, a module or a layer, converted and checked."""
     inputs, weights = as_tensor(inputs, "inputs"), as_tensor(weights, "weights")
     constant = check_constant(constant)
-    given = tuple(math.shape(inputs))
+    given = tuple(inputs.shape)
     if len(given) not in (1, 2) or not all(given):
         raise ValueError(
             f"inputs must have shape (d,) or (batch, d), not empty; got shape {given}."
         )
-    d, shape = given[-1], tuple(math.shape(weights))
+    d, shape = given[-1], tuple(weights.shape)
     width = d + (constant is not None)
     if len(shape) != weights_ndim or shape[-1] != width or not all(shape):
         wanted = (f"({width},)", f"(k, {width})", f"(N, k, {width})")[weights_ndim - 1]

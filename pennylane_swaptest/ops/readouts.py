@@ -7,7 +7,8 @@ import numpy as np
 import pennylane as qp
 from pennylane.wires import Wires
 
-from .embedding import VectorEmbedding
+from .embedding import InverseEmbedding, VectorEmbedding
+from .shot_noise import ANCILLA, BELL, INVERSION, ShotNoise, shot_noise
 from .swap_test import GeneralizedSwapTest, register_pairs
 from .vectors import Tensor
 
@@ -20,29 +21,8 @@ class Factor(NamedTuple):
     width: int
 
 
-class Readout:
-    """A circuit whose shots give 1 or ``floor``, and whose mean is its factors' product.
-
-    A module is one circuit, or one for each factor with their means multiplied.
-    """
-
-    name: str
-    floor: float
-    per_factor: bool
-
-    @property
-    def noise(self) -> tuple[float, float, float]:
-        """(a₀, a₁, a₂): a shot's variance is a₀ + a₁ m + a₂ m², or less if ``per_factor``."""
-        return -self.floor, 1 + self.floor, -1.0
-
-    def variance(self, mean: Tensor) -> Tensor:
-        """The variance of one shot of one circuit with this mean."""
-        return (1 - mean) * (mean - self.floor)
-
-    def sample(self, mean: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
-        """The average of ``shots`` shots of circuits with these means."""
-        chance = np.clip((np.asarray(mean, float) - self.floor) / (1 - self.floor), 0, 1)
-        return self.floor + (1 - self.floor) * rng.binomial(shots, chance) / shots
+class Readout(ShotNoise):
+    """A circuit with those statistics."""
 
     def wires_needed(self, widths: np.ndarray) -> int:
         """The qubits of the widest circuit, for registers of these widths, (k,) or (N, k)."""
@@ -53,7 +33,7 @@ class Readout:
         raise NotImplementedError
 
     def observable(self, measured: Wires) -> qp.operation.Operator:
-        """What to measure without shots. Adjoint differentiation needs an observable."""
+        """What to measure for an exact gradient. Adjoint differentiation needs an observable."""
         raise NotImplementedError
 
     def values(self, n_measured: int) -> np.ndarray:
@@ -63,8 +43,6 @@ class Readout:
 
 class Ancilla(Readout):
     """The generalized SWAP test."""
-
-    name, floor, per_factor = "ancilla", -1.0, False
 
     def wires_needed(self, widths: np.ndarray) -> int:
         return 1 + 2 * int(np.sum(widths, -1).max())
@@ -83,8 +61,6 @@ class Ancilla(Readout):
 
 class Bell(Readout):
     """The destructive SWAP test: −1 if an odd number of qubit pairs is found in the singlet."""
-
-    name, floor, per_factor = "bell", -1.0, True
 
     def wires_needed(self, widths: np.ndarray) -> int:
         return 2 * int(np.max(widths))
@@ -109,8 +85,6 @@ class Bell(Readout):
 class Inversion(Readout):
     """Prepare the input, undo the weights' preparation, and count the readings of all zeros."""
 
-    name, floor, per_factor = "inversion", 0.0, True
-
     def wires_needed(self, widths: np.ndarray) -> int:
         return int(np.max(widths))
 
@@ -118,10 +92,7 @@ class Inversion(Readout):
         (factor,) = factors
         register = wires[: factor.width]
         factor.prepare_input(register)
-        with qp.QueuingManager.stop_recording():
-            preparation = VectorEmbedding(factor.weights, register).decomposition()
-        for gate in reversed(preparation):
-            gate.adjoint()
+        InverseEmbedding(factor.weights, register)
         return register
 
     def observable(self, measured: Wires) -> qp.operation.Operator:
@@ -139,15 +110,8 @@ def _load(factors: Sequence[Factor], wires: Wires) -> list[tuple[Wires, Wires]]:
     return pairs
 
 
-def moderated(scores: Tensor, variance: Tensor) -> Tensor:
-    """Exact class scores that predict as these do on average, under Gaussian noise."""
-    return scores / (1 + np.pi / 8 * variance) ** 0.5
-
-
-READOUTS = {readout.name: readout for readout in (Ancilla(), Bell(), Inversion())}
+READOUTS = {r.name: r for r in (Ancilla(*ANCILLA), Bell(*BELL), Inversion(*INVERSION))}
 
 
 def readout_named(name: Any) -> Readout:
-    if not isinstance(name, str) or name not in READOUTS:
-        raise ValueError(f"readout must be one of {list(READOUTS)}; got {name!r}.")
-    return READOUTS[name]
+    return READOUTS[shot_noise(name).name]

@@ -1,4 +1,4 @@
-"""Running the search and counting circuits, as QNodes on the user's device."""
+"""Running the search and counting circuits on the user's device."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 import pennylane as qp
+from pennylane.operation import Operator
 from pennylane.wires import Wires
 
 from .. import devices
+from ..devices.split import execute
 from ..ops.grover_search import GroverSearch
 from ..ops.quantum_counting import QuantumCounting
 from ..ops.table import Table
 from ..ops.vectors import register_width
 
 
-def _grover(wires: Wires, marked: Table, iterations: int) -> Any:
-    GroverSearch(marked, iterations, wires)
-    return qp.sample(wires=wires)
+def _grover(wires: Wires, marked: Table, iterations: int) -> tuple[Operator, Wires]:
+    return GroverSearch(marked, iterations, wires), wires
 
 
-def _counting(wires: Wires, marked: Table, precision: int) -> Any:
-    QuantumCounting(marked, precision, wires)
-    return qp.sample(wires=wires[:precision])
+def _counting(wires: Wires, marked: Table, precision: int) -> tuple[Operator, Wires]:
+    return QuantumCounting(marked, precision, wires), wires[:precision]
 
 
 class Runner:
@@ -30,8 +30,7 @@ class Runner:
 
     def __init__(self, device: Any, rng: np.random.Generator, reseed: bool) -> None:
         self._device, self._rng, self._reseed = device, rng, reseed
-        self._targets: dict[int, Any] = {}
-        self._qnodes: dict[tuple[Any, int, int], tuple[qp.QNode, Wires]] = {}
+        self._targets: dict[int, devices.Target] = {}
 
     def grover(self, marked: Table, iterations: int) -> int:
         """The index that one shot of Grover search gives."""
@@ -48,13 +47,11 @@ class Runner:
             self._targets[n_wires] = devices.resolve(self._device, n_wires, seed=seed)
             if self._reseed:
                 self._targets[n_wires].reseed(seed)
-        if (key := (circuit, n_wires, shots)) not in self._qnodes:
-            target = self._targets[n_wires]
-            qnode = qp.QNode(circuit, target.device, interface=None, diff_method=None, shots=shots)
-            self._qnodes[key] = qnode, Wires(target.wires)
-        qnode, wires = self._qnodes[key]
-        with devices.one_thread_at_a_time:
-            bits = np.asarray(qnode(wires, *settings), np.int64).reshape(shots, -1)
+        target = self._targets[n_wires]
+        with devices.one_thread_at_a_time, qp.QueuingManager.stop_recording():
+            operation, measured = circuit(target.wires, *settings)
+            tape = qp.tape.QuantumScript([operation], [qp.sample(wires=measured)], shots)
+            bits = np.asarray(execute([tape], target)[0], np.int64).reshape(shots, -1)
         return (bits @ (1 << np.arange(bits.shape[1])[::-1])).tolist()
 
 

@@ -70,7 +70,7 @@ def search(
 
     Args:
         marked: the mask, of any length N.
-        method: ``"grover"``, which runs one QNode of one shot for each attempt and takes
+        method: ``"grover"``, which runs one circuit of one shot for each attempt and takes
             O(√N log(1/δ)) queries, or the classical ``"sample"`` or ``"scan"``.
         failure_probability: δ, the most that the chance of overlooking every marked index may be.
         device: a PennyLane device or its name.

@@ -10,7 +10,7 @@ from pennylane.tape import QuantumScript
 
 from ...ops.closed_form import factor_overlaps, product
 from ...ops.product_layer import ProductLayer, layer_of
-from ...ops.vectors import Tensor, abs_square, in_double, register_width
+from ...ops.vectors import Tensor, abs_square, detached, in_double, register_width
 from .evaluation import Evaluation, for_each_shot_count, with_gradient_of
 from .states import amplitudes
 
@@ -33,7 +33,7 @@ def _evaluate(tape: QuantumScript, layer: ProductLayer, rng: np.random.Generator
     exact = combined(means)
     if not tape.shots:
         return exact
-    means = [math.toarray(in_double(math.detach(mean))) for mean in means]
+    means = [math.toarray(in_double(detached(mean))) for mean in means]
 
     def sampled(shots: int) -> Tensor:
         return with_gradient_of(combined([readout.sample(m, shots, rng) for m in means]), exact)

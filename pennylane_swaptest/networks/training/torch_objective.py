@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from ...ops.closed_form import module_outputs
-from ...ops.readouts import moderated
+from ...ops.shot_noise import moderated
 from ..kernel import Loss
 from .problem import Problem, row_chunks
 

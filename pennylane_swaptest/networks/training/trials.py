@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from tqdm.auto import tqdm
 
 from ...ops.closed_form import module_outputs
-from ...ops.readouts import moderated
+from ...ops.shot_noise import moderated
 from ..kernel import Loss
 from .holdout import deal_rows, select_rows
 from .penalised import minimise
