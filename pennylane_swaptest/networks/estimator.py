@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 _MAX_WEIGHTS = 2**24
 _MAX_DENSE_VALUES = 2**28  # of a sparse table, which training reads densely
 _CHUNK_VALUES = 2**18  # in prediction
-_SMALL_TABLE = 2**16  # values that are copied to one layout, for which the kernel compiles once
 # Standardising would blow up columns that are nearly always the same, such as an image's border.
 _WIDEST = 12  # the most scale units that a column may span
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -246,8 +245,6 @@ class SwapTestEstimator(BaseEstimator):
                     f"got shape {X.shape}. Reduce the columns first, as with TruncatedSVD."
                 )
             X = X.toarray()
-        if n * d <= _SMALL_TABLE:
-            X = np.ascontiguousarray(X, float)
         if not re.fullmatch(r"cpu|cuda(:\d+)?", self.accelerator):
             raise ValueError(f"accelerator must be 'cpu' or 'cuda'; got {self.accelerator!r}.")
         mask = as_mask(self.features, (self.n_modules, self.n_factors, d))

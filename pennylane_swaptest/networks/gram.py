@@ -11,7 +11,7 @@ from ..ops.closed_form import check_inputs
 from ..ops.product_layer import ModuleOutputs, ProductLayer
 from ..ops.vectors import as_tensor, check_constant, check_count, with_constant
 
-_ENTRIES_AT_ONCE = 2**20
+_TILE = 1024, 256
 
 
 def swap_test_kernel(
@@ -48,12 +48,13 @@ def swap_test_kernel(
     if X.shape[1] != Y.shape[1]:
         widths = [table.shape[1] - (constant is not None) for table in (X, Y)]
         raise ValueError(f"X and Y must have the same number of features; got {widths}.")
-    weights = np.repeat(Y[:, None], check_count(n_factors, "n_factors"), axis=1)
-    target = resolve(
-        device, ProductLayer.wires_needed(weights.shape, constant=None, readout=readout)
-    )
+    shape = (len(Y), check_count(n_factors, "n_factors"), Y.shape[1])
+    target = resolve(device, ProductLayer.wires_needed(shape, constant=None, readout=readout))
     count = target.device.shots if shots is None else check_count(shots, "shots")
     symmetric = np.array_equal(X, Y)
+    # Without shots the k factors are equal, so one of them is enough to measure.
+    power = n_factors if target.stock and not count else 1
+    weights = np.broadcast_to(Y[:, None], shape)[:, ::power]
 
     def piece(rows: slice, columns: slice) -> qp.tape.QuantumScript:
         layer = ProductLayer(
@@ -61,25 +62,38 @@ def swap_test_kernel(
         )
         return qp.tape.QuantumScript([layer], [ModuleOutputs()], shots=count)
 
-    # A closed form takes strips of columns; circuits are built a column at a time anyway.
-    width = max(1, _ENTRIES_AT_ONCE // len(X)) if target.closed_form else 1
+    # A closed form takes tiles that fit the cache; circuits are built a column at a time anyway.
+    height, width = _TILE if target.closed_form else (len(X), 1)
+    if target.closed_form and len(X) < height:
+        width = width * height // len(X)
     places = [
-        (slice(start + 1 if symmetric else 0, None), slice(start, start + width))
-        for start in range(0, len(Y) - symmetric, width)
+        (slice(top, top + height), slice(left, left + width))
+        for left in range(0, len(Y), width)
+        for top in range(left + 1 if symmetric else 0, len(X), height)
     ]
-    kernel = np.zeros((len(X), len(Y)))
+    kernel = np.empty((len(X), len(Y)))
     in_one_batch = not target.closed_form and not target.bits
     with one_thread_at_a_time, qp.QueuingManager.stop_recording():
         for batch in [places] if in_one_batch else [[place] for place in places]:
-            for place, values in zip(
-                batch, execute([piece(*p) for p in batch], target), strict=True
-            ):
-                kernel[place] = values
+            results = execute([piece(*place) for place in batch], target)
+            for (rows, columns), values in zip(batch, results, strict=True):
+                kernel[rows, columns] = values = _raised(values, power)
+                if symmetric:
+                    kernel[columns, rows] = values.T
     if symmetric:
-        kernel = np.tril(kernel, -1)
-        kernel += kernel.T
-        np.fill_diagonal(kernel, 1)
+        for left in range(0, len(X), width):  # Tiles on the diagonal hold some pairs twice.
+            block = kernel[left : left + width, left : left + width]
+            above = np.triu(block, 1)
+            block[:] = above + above.T + np.eye(len(block))
     return kernel
+
+
+def _raised(values: np.ndarray, power: int) -> np.ndarray:
+    """``values ** power`` by squaring: NumPy's power is slow for any exponent but 2."""
+    if power == 1:
+        return values
+    even = _raised(values * values, power // 2)
+    return even * values if power % 2 else even
 
 
 def _table(values: Any, name: str, constant: float | None) -> np.ndarray:

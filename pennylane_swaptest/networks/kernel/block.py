@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .losses import Loss, logistic, softmax, squared
-from .simd import fill32, inner, load32, store, total
+from .simd import fill32, inlined, inner, load16, load32, store, total
 from .tiles import project
 
 # Scores with Gaussian noise of variance v predict like exact ones divided by sqrt(1 + v π / 8).
@@ -19,6 +19,7 @@ class Network(NamedTuple):
     c: np.ndarray  # (outputs, N)
     b: np.ndarray  # (outputs,)
     n_factors: int
+    width: int  # of a weight vector
     masks: np.ndarray  # the distinct feature masks, padded like units; none if inputs are whole
     mask_of: np.ndarray  # (N k,) indices into masks
     noise: np.ndarray  # a module's variance is noise @ (1, m, m²); empty if exact
@@ -44,16 +45,25 @@ class Scratch(NamedTuple):
     spare: np.ndarray
 
 
-@inner
+@inlined
 def measure_masks(net: Network, tile: np.ndarray, work: Scratch, ahead: tuple[int, int]) -> None:
-    squares, stretch = work.squares, work.stretch
+    _square(tile, work.squares)
+    project(net.masks, work.squares, net.wide, work.stretch, ahead)
+    _invert_roots(work.stretch)
+
+
+@inner
+def _square(tile: np.ndarray, out: np.ndarray) -> None:
     for i in range(tile.shape[0]):
-        for j in range(tile.shape[1]):
-            squares[i, j] = tile[i, j] * tile[i, j]
-    project(net.masks, squares, net.wide, stretch, ahead)
-    for i in range(stretch.shape[0]):
-        for r in range(stretch.shape[1]):
-            stretch[i, r] = 1 / np.sqrt(stretch[i, r]) if stretch[i, r] > 0 else 0
+        for j in range(0, tile.shape[1], 16):
+            store(out, i, j, load16(tile, i, j) * load16(tile, i, j))
+
+
+@inner
+def _invert_roots(values: np.ndarray) -> None:
+    for i in range(values.shape[0]):
+        for r in range(values.shape[1]):
+            values[i, r] = 1 / np.sqrt(values[i, r]) if values[i, r] > 0 else 0
 
 
 @inner
@@ -85,45 +95,49 @@ def forward(net: Network, work: Scratch) -> None:
             store(work.scores, o, r, score)
 
 
-@inner
-def _plain_loss(kind: int, work: Scratch) -> float:
-    if kind == Loss.LOGISTIC:
-        return logistic(work.scores, work.y, work.weight, work.slope)
-    if kind == Loss.SOFTMAX:
-        return softmax(work.scores, work.y, work.weight, work.slope, work.spare)
-    return squared(work.scores, work.y, work.weight, work.slope)
-
-
-@inner
+@inlined
 def take_loss(net: Network, work: Scratch) -> float:
     """The block's loss, with the scores' sampling noise allowed for if there is any."""
-    if not net.noise.size:
-        return _plain_loss(net.loss, work)
-    scores, variance, slope, noise = work.scores, work.variance, work.slope, net.noise
-    c, (n_outputs, n_rows) = net.c, scores.shape
-    for o in range(n_outputs):
-        for r in range(0, n_rows, 32):
+    if net.noise.size:
+        _add_noise(net, work)
+    if net.loss == Loss.LOGISTIC:
+        loss = logistic(work.scores, work.y, work.weight, work.slope)
+    elif net.loss == Loss.SOFTMAX:
+        loss = softmax(work.scores, work.y, work.weight, work.slope, work.spare)
+    else:
+        loss = squared(work.scores, work.y, work.weight, work.slope)
+    return _through_noise(net.loss, work, loss) if net.noise.size else loss
+
+
+@inner
+def _add_noise(net: Network, work: Scratch) -> None:
+    """Find the scores' variance. Class scores are moderated, and their factor takes its place."""
+    scores, variance, noise, c = work.scores, work.variance, net.noise, net.c
+    for o in range(scores.shape[0]):
+        for r in range(0, scores.shape[1], 32):
             spread = fill32(0)
             for i in range(c.shape[1]):
                 m = load32(work.products, i, r) * load32(work.products, i, r)
                 spread = spread + (noise[0] + m * (noise[1] + m * noise[2])) * (c[o, i] * c[o, i])
             store(variance, o, r, spread)
-    if net.loss == Loss.SQUARED:
-        loss = _plain_loss(net.loss, work)
-        for o in range(n_outputs):
-            for r in range(n_rows):
+        if net.loss != Loss.SQUARED:
+            for r in range(scores.shape[1]):
+                variance[o, r] = 1 / np.sqrt(1 + _PROBIT * max(variance[o, r], 0))
+                scores[o, r] *= variance[o, r]
+
+
+@inner
+def _through_noise(kind: int, work: Scratch, loss: float) -> float:
+    """Complete the loss and its slope, and leave the loss's derivative by the variance."""
+    variance, slope = work.variance, work.slope
+    for o in range(slope.shape[0]):
+        for r in range(slope.shape[1]):
+            if kind == Loss.SQUARED:
                 loss += work.weight[r] * variance[o, r] / 2
                 variance[o, r] = work.weight[r] / 2
-        return loss
-    for o in range(n_outputs):
-        for r in range(n_rows):
-            variance[o, r] = 1 / np.sqrt(1 + _PROBIT * max(variance[o, r], 0))
-            scores[o, r] *= variance[o, r]
-    loss = _plain_loss(net.loss, work)
-    for o in range(n_outputs):
-        for r in range(n_rows):
-            slope[o, r] *= variance[o, r]
-            variance[o, r] *= -_PROBIT / 2 * slope[o, r] * scores[o, r]
+            else:
+                slope[o, r] *= variance[o, r]
+                variance[o, r] *= -_PROBIT / 2 * slope[o, r] * work.scores[o, r]
     return loss
 
 

@@ -2,14 +2,15 @@
 
 import math
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 import numba
 import numpy as np
 
 from .block import Network, Scratch
 from .losses import Loss
-from .sweep import AWAKE, Sums, finishes, gather, load_parameters, open_pass, sweep
-from .tiles import Table, pack_inputs
+from .sweep import AWAKE, CLOSE, OPEN, WORK, Shared, sweep
+from .tiles import Table, memory_of
 
 _WIDE = 56  # features from which a tile's rows are contiguous
 # Tiles of the first rows are kept between passes, and the rest packed anew each time.
@@ -17,7 +18,13 @@ _KEPT_ROWS, _KEPT_BYTES = 2**15, 2**25
 _MAX_PARTS = 64
 _SUMS_BYTES = 2**26
 _PART_WORK = 2**20  # multiply-adds that are worth waking a thread for
-_PATIENCE = 2**19  # looks at a counter, of about half a nanosecond each, before a thread sleeps
+
+
+def _sweep(*arguments: Any) -> bool:
+    """``sweep``, whose types never change. Telling them anew takes as long as a small pass."""
+    global _sweep
+    _sweep = sweep.compile(tuple(map(numba.typeof, arguments)))
+    return _sweep(*arguments)
 
 
 def _round_up(n: int, multiple: int) -> int:
@@ -76,9 +83,8 @@ class Objective:
     ) -> None:
         d = X.shape[1]
         self.n_rows = len(X if rows is None else rows)
-        self._width = d + (constant is not None)
         self._table = Table(
-            _read_only(X),
+            *memory_of(X),
             _read_only(np.ascontiguousarray(y, np.float32).reshape(len(X), -1)),
             _read_only(np.ascontiguousarray(() if sample_weight is None else sample_weight, float)),
             _read_only(np.ascontiguousarray(() if rows is None else rows, np.intp)),
@@ -91,7 +97,7 @@ class Objective:
         wide = d >= _WIDE
         n_vectors = n_modules * n_factors
         columns = _round_up(d + 1, 16 if wide else 2)
-        self._block = (32 if d > 512 else 64) if wide else 128
+        self._block = (32 if d > 512 else 64) if wide else min(128, _round_up(self.n_rows, 32))
         self._tile_shape = (self._block, columns) if wide else (columns, self._block)
         masks, mask_of = _aligned(0, columns), np.zeros(0, np.intp)
         if features is not None:
@@ -105,67 +111,68 @@ class Objective:
             _aligned(n_outputs, n_modules),
             _aligned(n_outputs),
             int(n_factors),
+            d + (constant is not None),
             masks,
             mask_of.ravel(),
             np.array(noise or (), np.float32),
             int(loss),
             wide,
         )
-        self._norms = np.zeros(n_vectors)
 
         n_blocks = -(-self.n_rows // self._block)
         n_kept = min(
             n_blocks, _KEPT_ROWS // self._block, _KEPT_BYTES // (4 * columns * self._block)
         )
-        self._kept = _aligned(n_kept, *self._tile_shape)
-        for block, tile in enumerate(self._kept):
-            pack_inputs(self._table, block * self._block, wide, tile, np.zeros(self._block))
-
         units = self._net.units
         work = self.n_rows * (len(units) * (columns + 8) + 100)
         limits = (work // _PART_WORK, self.n_rows // 240, _SUMS_BYTES // units.nbytes, _MAX_PARTS)
         # A power of two shares out evenly among the usual thread counts.
         n_parts = 1 << (max(1, min(limits)).bit_length() - 1)
-        self._sums = Sums(
-            np.zeros(n_parts),
+        self._shared = Shared(
+            _aligned(n_kept, *self._tile_shape),
+            np.zeros(n_kept + 1, bool),
+            np.zeros(n_vectors),
+            np.zeros(n_parts + 1),
             _aligned(n_parts, *units.shape),
             _aligned(n_parts, n_outputs, n_modules + 1),
         )
-        self._work = [self._scratch() for _ in range(min(n_parts, numba.get_num_threads()))]
+        n_threads = 1 if n_parts == 1 else min(n_parts, numba.get_num_threads())
+        self._work = [self._scratch() for _ in range(n_threads)]
         # Numba's own pools abort the process after a fork, or when two threads fit at once.
-        self._pool = ThreadPoolExecutor(2 * len(self._work))
-        self._counters = np.zeros(AWAKE + len(self._work), np.int64)
-        self._helpers: list[Future[None]] = []
+        self._pool = ThreadPoolExecutor(2 * n_threads)
+        self._counters = np.zeros(AWAKE + n_threads, np.int64)
+        self._helpers: list[Future[bool]] = []
         self._no_scores = np.zeros((0, n_outputs), np.float32)
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         """The loss, summed over the rows, and its gradient."""
-        self._pass(theta, self._no_scores, self._counters)
         gradient = np.zeros(theta.size)
-        return gather(self._sums, self._net, self._norms, self._width, gradient), gradient
+        self._pass(theta, gradient, self._no_scores, self._counters)
+        return self._shared.loss.item(-1), gradient
 
     def scores(self, theta: np.ndarray) -> np.ndarray:
         """The network's outputs (rows, outputs) in float32, for validation during training."""
         scores = np.empty((self.n_rows, len(self._net.b)), np.float32)
-        self._pass(theta, scores, np.zeros_like(self._counters))
+        self._pass(theta, np.zeros(0), scores, np.zeros_like(self._counters))
         return scores
 
-    def _pass(self, theta: np.ndarray, scores: np.ndarray, counters: np.ndarray) -> None:
-        load_parameters(theta, self._net, self._norms, self._width)
-        open_pass(counters)
-
-        def run(thread: int, patience: int) -> None:
-            fixed = (self._table, self._kept, self._net, self._work[thread], self._sums)
-            sweep(*fixed, scores, counters, thread, patience)
-
-        for i in range(1, len(self._work)):
+    def _pass(
+        self, theta: np.ndarray, gradient: np.ndarray, scores: np.ndarray, counters: np.ndarray
+    ) -> None:
+        fixed, work = (self._table, self._net, self._shared), self._work
+        this = np.ascontiguousarray(theta, float), gradient, scores, counters
+        if len(work) == 1:
+            _sweep(*fixed, work[0], *this, 0, OPEN | WORK | CLOSE)
+            return
+        _sweep(*fixed, work[0], *this, 0, OPEN)
+        for i in range(1, len(work)):
             if not counters[AWAKE + i]:
                 counters[AWAKE + i] = 1
-                helper = self._pool.submit(run, i, 0 if scores.size else _PATIENCE)
+                helper = self._pool.submit(_sweep, *fixed, work[i], *this, i, WORK)
                 self._helpers = [*(h for h in self._helpers if not h.done()), helper]
-        run(0, 0)
-        if self._helpers and not finishes(counters, len(self._sums.loss), _PATIENCE):
+        if not _sweep(*fixed, work[0], *this, 0, WORK | CLOSE):
             wait(self._helpers)
+            _sweep(*fixed, work[0], *this, 0, CLOSE)
 
     def _scratch(self) -> Scratch:
         net, size = self._net, self._block

@@ -33,6 +33,8 @@ _OPTIONS: dict[str, Any] = {
 
 # For functions that only compiled code calls: they are cached as part of their callers.
 inner: Callable[..., Any] = register_jitable(**_OPTIONS)
+# For those that only choose between others, all of which Numba would otherwise optimise again.
+inlined: Callable[..., Any] = numba.njit(inline="always", **_OPTIONS)
 
 
 def compiled(function: Callable[..., Any]) -> Any:

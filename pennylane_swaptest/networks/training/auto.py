@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 from .forms import expand_forms, fit_forms, n_pairs
 from .penalised import minimise
 from .problem import Fit, Problem
-from .starts import best_intercept, leaning_start, reweighed, typical_norm
+from .starts import best_intercept, leaning_start, narrowing, reweighed, typical_norm
 from .trials import Folds, Trial
 
 _MAX_STEPS = 2000
@@ -38,7 +38,7 @@ def train_auto(
     if start is None:
         folds = Folds(problem, rng, bar, max_steps)
         problem = problem.but(rows=folds.rows)
-        problem = problem.but(constant=typical_norm(problem, rng))
+        problem = problem.but(constant=typical_norm(problem, rng) * narrowing(problem))
         # A module sees a share of about 1/d of a row's variance, so c must grow with d.
         penalty = 1 / problem.X.shape[1]
         if problem.n_rows < _MIN_ROWS or not folds.usable:
@@ -108,7 +108,7 @@ class _Search:
         """
         problem = self.problem
         length = typical_norm(problem.but(scale=np.ones_like(problem.scale)), self.rng)
-        scale = np.full_like(problem.scale, length / problem.constant)
+        scale = np.full_like(problem.scale, length * narrowing(problem) / problem.constant)
         problem = problem.but(scale=scale, constant=0.4 * problem.constant)
         rival = self.fresh(problem, 10 * self.usual.penalty)
         if rival.error < self.usual.error:

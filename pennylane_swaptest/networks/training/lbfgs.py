@@ -1,6 +1,7 @@
-"""L-BFGS with a backtracking line search.
+"""L-BFGS with a backtracking line search, for a function plus a ridge penalty.
 
-On a small table, a step of SciPy's L-BFGS-B costs several times the kernel's evaluation.
+On a small table, a step of SciPy's L-BFGS-B costs several times the kernel's evaluation. Here all
+that happens between two evaluations is one compiled call.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,6 +12,83 @@ from ..kernel.simd import compiled, inner
 
 _MEMORY = 20
 _MAX_BACKTRACKS = 12
+_MOVED, _RETRY, _LAST, _STUCK = range(4)
+# The rows of ``vectors``. All but the last two are in units of the parameters' scales.
+_POINT, _GRADIENT, _STEP, _NEW, _UNITS, _RIDGE = range(6)
+# The entries of ``state``
+_VALUE, _SLOPE, _REACH, _PAIRS, _TRIES = range(5)
+
+
+def descend(
+    function: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    theta: np.ndarray,
+    units: np.ndarray,
+    ridge: np.ndarray,
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Yield the start and then each iterate, with their values, until no step lowers the value.
+
+    The value is ``function`` plus ½ Σ ridge θ². ``units`` are the parameters' scales.
+    """
+    vectors, state = np.zeros((6, theta.size)), np.array([np.inf, 0, 1, 0, -1])
+    vectors[_POINT], vectors[_UNITS], vectors[_RIDGE] = theta / units, units, ridge
+    pairs, numbers = np.zeros((_MEMORY, 2, theta.size)), np.zeros((_MEMORY, 2))
+    trial, outcome = vectors[_POINT] * units, _MOVED
+    while outcome < _LAST:
+        theta, trial = trial, np.empty(trial.size)
+        value, gradient = function(theta)
+        outcome = _advance(value, gradient, vectors, state, pairs, numbers, trial)
+        if outcome in (_MOVED, _LAST):
+            yield theta, state.item(_VALUE)
+
+
+@compiled
+def _advance(
+    value: float,
+    gradient: np.ndarray,
+    vectors: np.ndarray,
+    state: np.ndarray,
+    pairs: np.ndarray,
+    numbers: np.ndarray,
+    trial: np.ndarray,
+) -> int:
+    """Judge the step that was just evaluated, and write the next point to try into ``trial``."""
+    point, old, step, new = vectors[_POINT], vectors[_GRADIENT], vectors[_STEP], vectors[_NEW]
+    units, slope, count = vectors[_UNITS], state[_SLOPE], int(state[_PAIRS])
+    penalty = 0.0
+    for i in range(point.size):
+        theta = (point[i] + step[i]) * units[i]
+        pull = vectors[_RIDGE, i] * theta
+        penalty += pull * theta
+        new[i] = (gradient[i] + pull) * units[i]
+    value += penalty / 2
+    moved = state[_TRIES] < 0 or value < state[_VALUE] + 1e-4 * slope
+    if moved:
+        if state[_TRIES] >= 0:
+            curved = _remember(step, old, new, pairs[count % _MEMORY], numbers[count % _MEMORY])
+            count += curved
+            state[_REACH] = 1.0 if curved else 2 * state[_REACH]
+        for i in range(point.size):
+            point[i], old[i] = point[i] + step[i], new[i]
+        state[_VALUE] = value
+    if not moved and state[_TRIES] < _MAX_BACKTRACKS - 1:
+        # The minimum of the parabola through what is known, within bounds; NaN gives 0.1.
+        best = slope / (2 * (slope + state[_VALUE] - value) - 1e-300)
+        factor = 0.5 if best > 0.5 else best if best > 0.1 else 0.1
+        state[_TRIES] += 1
+    else:
+        if not moved and not count:
+            return _STUCK
+        if not moved:
+            count, state[_REACH] = 0, 1.0
+        slope, factor = _direction(old, pairs, numbers, count, step), state[_REACH]
+        state[_PAIRS], state[_TRIES] = count, 0
+        if not slope < 0:
+            return _LAST if moved else _STUCK
+    state[_SLOPE] = slope * factor
+    for i in range(point.size):
+        step[i] *= factor
+        trial[i] = (point[i] + step[i]) * units[i]
+    return _MOVED if moved else _RETRY
 
 
 @inner
@@ -27,7 +105,7 @@ def _add(a: np.ndarray, factor: float, b: np.ndarray) -> None:
         a[i] += factor * b[i]
 
 
-@compiled
+@inner
 def _direction(
     gradient: np.ndarray, pairs: np.ndarray, numbers: np.ndarray, count: int, out: np.ndarray
 ) -> float:
@@ -52,7 +130,7 @@ def _direction(
     return _dot(gradient, out)
 
 
-@compiled
+@inner
 def _remember(
     step: np.ndarray, old: np.ndarray, new: np.ndarray, pair: np.ndarray, numbers: np.ndarray
 ) -> bool:
@@ -65,37 +143,3 @@ def _remember(
         pair[0, i], pair[1, i] = step[i], new[i] - old[i]
     numbers[0] = curvature
     return True
-
-
-def descend(
-    function: Callable[[np.ndarray], tuple[float, np.ndarray]], x: np.ndarray
-) -> Iterator[tuple[np.ndarray, float]]:
-    """Yield the start and then each iterate, with their values, until no step lowers the value."""
-    pairs, numbers = np.zeros((_MEMORY, 2, x.size)), np.zeros((_MEMORY, 2))
-    step, count, reach = np.zeros(x.size), 0, 1.0
-    value, gradient = function(x)
-    yield x, value
-    while (slope := _direction(gradient, pairs, numbers, count, step)) < 0:
-        if reach > 1:
-            step *= reach
-            slope *= reach
-        for _ in range(_MAX_BACKTRACKS):
-            trial = x + step
-            new_value, new_gradient = function(trial)
-            if new_value < value + 1e-4 * slope:
-                break
-            # The minimum of the parabola through what is known, within bounds; NaN gives 0.1.
-            shrink = min(0.5, max(0.1, slope / (2 * (slope + value - new_value) - 1e-300)))
-            step *= shrink
-            slope *= shrink
-        else:
-            if not count:
-                return
-            count, reach = 0, 1.0
-            continue
-        slot = count % _MEMORY
-        curved = _remember(step, gradient, new_gradient, pairs[slot], numbers[slot])
-        count += curved
-        reach = 1.0 if curved else 2 * reach
-        x, value, gradient = trial, new_value, new_gradient
-        yield x, value

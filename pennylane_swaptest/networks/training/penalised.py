@@ -19,13 +19,5 @@ def minimise(
     problem.unpack(units)[1][:] = max(3 / np.sqrt(penalty + 1e-3), np.median(abs(c)) / 10)
     problem.unpack(ridge)[1][:] = penalty
 
-    def function(x: np.ndarray) -> tuple[float, np.ndarray]:
-        theta = x * units
-        loss, gradient = objective(theta)
-        pull = ridge * theta
-        gradient += pull
-        gradient *= units
-        return loss + float(pull @ theta) / 2, gradient
-
     total = problem.total_weight
-    return ((x * units, value / total) for x, value in descend(function, theta / units))
+    return ((theta, value / total) for theta, value in descend(objective, theta, units, ridge))

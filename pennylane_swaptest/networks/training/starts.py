@@ -21,12 +21,20 @@ def typical_norm(problem: Problem, rng: np.random.Generator) -> float:
     return float(np.sqrt((squares * share).sum())) or 1.0
 
 
+def narrowing(problem: Problem) -> float:
+    """By how much to shrink the angles between inputs and weights, for a network of many factors.
+
+    A module's output falls as exp(−k angle²), and would otherwise start too near 0 to train.
+    """
+    return max(1.0, (problem.n_factors - 1) / 2) ** 0.5
+
+
 def leaning_start(problem: Problem, rng: np.random.Generator, tilt: float) -> np.ndarray:
     """Weights that lean on the constant, each tilted towards a row and at random; c and b are 0.
 
     With a small tilt the modules start nearly linear in x, and with a large one far from it.
     """
-    theta = np.zeros(problem.n_parameters)
+    theta, tilt = np.zeros(problem.n_parameters), tilt / narrowing(problem)
     weights = problem.unpack(theta)[0]
     towards = _draw(problem, rng, *weights.shape[:2]), rng.standard_normal(weights[..., 1:].shape)
     for direction in towards:

@@ -71,9 +71,22 @@ def test_held_out_rows_are_stratified():
 
 
 def test_lbfgs_solves_rosenbrock():
-    steps = list(islice(descend(lambda x: (rosen(x), rosen_der(x)), np.full(10, 0.3)), 200))
+    start, units = np.full(10, 0.3), np.linspace(1, 2, 10)
+    steps = list(islice(descend(lambda x: (rosen(x), rosen_der(x)), start, units, 0 * start), 200))
     assert (np.diff([value for _, value in steps]) < 0).all()
     np.testing.assert_allclose(steps[-1][0], 1, atol=1e-5)
+
+
+def test_lbfgs_finds_the_ridge_solution_and_then_stops():
+    rng = np.random.default_rng(0)
+    A, b, ridge = rng.normal(size=(9, 5)), rng.normal(size=9), np.arange(5.0)
+
+    def squares(x):
+        return ((A @ x - b) ** 2).sum() / 2, A.T @ (A @ x - b)
+
+    *_, (x, value) = descend(squares, np.ones(5), np.linspace(1, 3, 5), ridge)
+    np.testing.assert_allclose(x, np.linalg.solve(A.T @ A + np.diag(ridge), A.T @ b), atol=1e-6)
+    assert value == pytest.approx(squares(x)[0] + ridge @ x**2 / 2)
 
 
 def test_column_statistics_across_chunks():
