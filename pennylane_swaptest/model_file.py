@@ -5,7 +5,6 @@ Numeric arrays are the file's tensors. Everything else is one JSON document in i
 
 import json
 import os
-import secrets
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,8 @@ import safetensors.numpy
 from sklearn.utils.validation import check_is_fitted
 
 import pennylane_swaptest
+
+from .files import write_atomically
 
 FORMAT_VERSION = 1
 _FORMAT = "pennylane-swaptest"
@@ -55,7 +56,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         "estimator": name,
         "model": json.dumps(model),
     }
-    _write_atomically(Path(path), safetensors.numpy.save(tensors, metadata))
+    write_atomically(Path(path), safetensors.numpy.save(tensors, metadata))
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -142,18 +143,3 @@ def _decode(value: Any, file: Any) -> Any:
     if kind not in ("dict", "tuple"):
         raise ValueError(f"it holds a value of the unknown kind {kind!r}.")
     return (dict if kind == "dict" else tuple)(_decode(content, file))
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    path = path.resolve()  # Write through a link, not over it.
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as file:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

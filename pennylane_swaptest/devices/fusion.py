@@ -55,6 +55,8 @@ def fused(tape: QuantumScript, target: Target, backprop: bool = False) -> Quantu
     for op in ops:
         gates += _with_matrix(op) if isinstance(op, InverseEmbedding) else [op]
     state = reduce(lambda tail, head: _joint(head, tail), reversed(matched(*registers)))
+    if math.requires_grad(state):
+        state = state + 0j  # The simulator's own cast would warn under autograd.
     return tape.copy(operations=[qp.StatePrep(state, wires, validate_norm=False), *gates])
 
 
@@ -83,6 +85,8 @@ def _with_matrix(op: Operator) -> list[Operator]:
     state = padded_state(op.data[0], len(op.wires))
     anchor = np.asarray(math.toarray(detached(state)))
     matrix = rotation_tree.undo(anchor, np.eye(len(anchor))).conj()
+    if math.get_interface(state) != "autograd":  # whose new arrays count as trainable
+        matrix = math.convert_like(matrix, state)
     gates = qp.tape.make_qscript(steer)(state, op.wires).operations
-    gates.append(qp.QubitUnitary(math.convert_like(matrix, state), op.wires))
+    gates.append(qp.QubitUnitary(matrix, op.wires))
     return gates if type(op) is VectorEmbedding else [gate.adjoint() for gate in reversed(gates)]

@@ -19,6 +19,7 @@ from ..ops.product_layer import layer_of
 from ..ops.vectors import constant_like
 from . import density
 from .fusion import fused
+from .results import packed
 from .target import Target, resolve
 
 Split = tuple[Sequence[QuantumScript], Callable[[Any], Any]]
@@ -231,8 +232,7 @@ def _through_density_matrix(tape: QuantumScript) -> Split:
     def finish(results: Any) -> Any:
         shape = (*filter(None, [tape.batch_size]), 2 ** len(wires), 2 ** len(wires))
         rho = math.reshape(results[0], shape)
-        values = tuple(density.measure(mp, rho, wires) for mp in tape.measurements)
-        return values if len(values) > 1 else values[0]
+        return packed(density.measure(mp, rho, wires) for mp in tape.measurements)
 
     with qp.QueuingManager.stop_recording():
         return (_marked(tape.copy(measurements=[qp.density_matrix(wires)])),), finish

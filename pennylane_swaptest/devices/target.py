@@ -119,8 +119,8 @@ class Target:
             return _DEFAULT_SHOTS
         return shots
 
-    def for_sampling(self, mitigate: bool) -> "Target":
-        """The target for many circuits with shots, with or without readout-error mitigation.
+    def for_sampling(self, mitigate: bool | None = None) -> "Target":
+        """The target for many circuits with shots. ``mitigate=None`` leaves that to the device.
 
         ``qiskit.aer`` would run a job for each circuit, and reuse a seed in all of them, so its
         simulator is handed to ``swaptest.remote``.
@@ -130,7 +130,9 @@ class Target:
             from .remote import SwapTestRemote
 
             remote = SwapTestRemote.from_aer(self.device)
-        return replace(self, device=remote.with_mitigation(mitigate)) if remote else self
+        if remote and mitigate is not None:
+            remote = remote.with_mitigation(mitigate)
+        return replace(self, device=remote) if remote else self
 
     def one_call(self, cost: Callable[[], Cost]) -> AbstractContextManager[Any]:
         """A context whose executions resume as a whole, and are refused at once if too costly."""

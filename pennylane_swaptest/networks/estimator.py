@@ -5,17 +5,16 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
+from ..fitting import all_or_nothing, dense, validated
 from ..ops.closed_form import check_weights, module_outputs
 from ..ops.features import as_mask
 from ..ops.shot_noise import shot_noise
 from ..ops.vectors import check_finite
-from ..tables import naming_text_columns
 from .kernel import Loss
 from .training.adam import EPOCHS, train_adam
 from .training.auto import train_auto
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
     from .run import DeviceRun
 
 _MAX_WEIGHTS = 2**24
-_MAX_DENSE_VALUES = 2**28  # of a sparse table, which training reads densely
+_FLOATS = [np.float64, np.float32]
 _CHUNK_VALUES = 2**18  # in prediction
 # Standardising would blow up columns that are nearly always the same, such as an image's border.
 _WIDEST = 12  # the most scale units that a column may span
@@ -155,13 +154,8 @@ class SwapTestEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train the network classically. A fit that fails or is interrupted changes nothing."""
-        before = dict(vars(self))
-        try:
-            with one_blas_thread():
-                self._fit(X, y, sample_weight)
-        except BaseException:
-            self.__dict__ = before
-            raise
+        with all_or_nothing(self), one_blas_thread():
+            self._fit(X, y, sample_weight)
         return self
 
     def on(
@@ -198,7 +192,7 @@ class SwapTestEstimator(BaseEstimator):
         self._validate_params()
         warm = self.warm_start and hasattr(self, "weights_")
         multi_output = self.__sklearn_tags__().target_tags.multi_output
-        X, y = self._validated(X, y, reset=not warm, multi_output=multi_output)
+        X, y = validated(self, X, y, dtype=_FLOATS, reset=not warm, multi_output=multi_output)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
             if not sample_weight.any():
@@ -232,19 +226,12 @@ class SwapTestEstimator(BaseEstimator):
         self._adopt(fit, targets)
 
     def _problem(self, X: Any, targets: Targets) -> Problem:
-        n, d = X.shape
+        d = X.shape[1]
         if self.n_modules * self.n_factors * (d + 1) > _MAX_WEIGHTS:
             raise ValueError(
                 f"The network may have {_MAX_WEIGHTS:,} weights; got n_modules={self.n_modules}, "
                 f"n_factors={self.n_factors} and {d} features."
             )
-        if sparse.issparse(X):
-            if n * d > _MAX_DENSE_VALUES:
-                raise ValueError(
-                    f"A sparse X is made dense for training, up to {_MAX_DENSE_VALUES:,} values; "
-                    f"got shape {X.shape}. Reduce the columns first, as with TruncatedSVD."
-                )
-            X = X.toarray()
         if not re.fullmatch(r"cpu|cuda(:\d+)?", self.accelerator):
             raise ValueError(f"accelerator must be 'cpu' or 'cuda'; got {self.accelerator!r}.")
         mask = as_mask(self.features, (self.n_modules, self.n_factors, d))
@@ -253,7 +240,7 @@ class SwapTestEstimator(BaseEstimator):
             weight = weight / (weight.sum(dtype=float) / np.count_nonzero(weight))
         a0, a1, a2 = shot_noise(self.readout).coefficients
         return Problem(
-            X,
+            dense(X),
             targets.y,
             targets.loss,
             int(self.n_modules),
@@ -296,11 +283,6 @@ class SwapTestEstimator(BaseEstimator):
         self.constant_, self.features_ = float(problem.constant), problem.features
         self.penalty_, self.loss_curve_ = float(fit.penalty), np.array(fit.history)
 
-    def _validated(self, X: Any, y: Any = "no_validation", **options: Any) -> Any:
-        floats = [np.float64, np.float32]
-        with naming_text_columns(X):
-            return validate_data(self, X, y, accept_sparse="csr", dtype=floats, **options)
-
     def _rows(self, X: Any) -> Any:
         """The rows to predict for. ``_standardised`` sees to it that they are finite."""
         if not hasattr(self, "weights_"):
@@ -309,10 +291,10 @@ class SwapTestEstimator(BaseEstimator):
         plain = type(X) is np.ndarray and X.dtype == float and X.shape[1:] == self.mean_.shape
         if plain and len(X) and not hasattr(self, "feature_names_in_"):
             return X
-        return self._validated(X, reset=False, ensure_all_finite=False)
+        return validated(self, X, dtype=_FLOATS, reset=False, ensure_all_finite=False)
 
     def _standardised(self, X: Any) -> np.ndarray:
-        X = X.toarray() if sparse.issparse(X) else X
+        X = dense(X)
         with np.errstate(all="ignore"):
             inputs = X - self.mean_
             inputs /= self.scale_

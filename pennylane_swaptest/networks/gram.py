@@ -50,7 +50,8 @@ def swap_test_kernel(
         raise ValueError(f"X and Y must have the same number of features; got {widths}.")
     shape = (len(Y), check_count(n_factors, "n_factors"), Y.shape[1])
     target = resolve(device, ProductLayer.wires_needed(shape, constant=None, readout=readout))
-    count = target.device.shots if shots is None else check_count(shots, "shots")
+    count = target.shots_for(None if shots is None else check_count(shots, "shots"))
+    target = target.for_sampling() if count else target
     symmetric = np.array_equal(X, Y)
     # Without shots the k factors are equal, so one of them is enough to measure.
     power = n_factors if target.stock and not count else 1

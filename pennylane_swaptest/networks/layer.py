@@ -234,6 +234,8 @@ class SwapTestLayer(SharesDevice, qp.qnn.TorchLayer):
         shots = "unset" if self.shots is None else check_count(self.shots, "shots")
         settings = (id(self), shots, self.diff_method)
         if known.settings != settings:
+            if self.shots or target.device.shots:
+                target = target.for_sampling()
             qnode = qp.QNode(
                 self._circuit, target.device, diff_method=self.diff_method, shots=shots
             )

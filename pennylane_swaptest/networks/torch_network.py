@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
+from ..ops.vectors import as_tensor
 from .layer import SwapTestLayer
 
 if TYPE_CHECKING:
@@ -20,12 +21,15 @@ class SwapTestNetwork(torch.nn.Module):
 
     mean: torch.Tensor
     scale: torch.Tensor
+    columns: list[str] | None = None
 
     def __init__(self, estimator: "SwapTestEstimator", **layer_options: Any) -> None:
         super().__init__()
         n_modules, n_factors, width = estimator.weights_.shape
         self.register_buffer("mean", torch.tensor(estimator.mean_))
         self.register_buffer("scale", torch.tensor(estimator.scale_))
+        if hasattr(estimator, "feature_names_in_"):
+            self.columns = estimator.feature_names_in_.tolist()
         layer_options.setdefault("readout", estimator.readout)
         self.layer = SwapTestLayer(
             width - 1,
@@ -41,8 +45,11 @@ class SwapTestNetwork(torch.nn.Module):
         self.output.bias.data = torch.tensor(estimator.intercept_)
 
     def forward(self, inputs: Any) -> torch.Tensor:
+        given = list(getattr(inputs, "columns", ()))
+        if given and self.columns and given != self.columns:
+            raise ValueError(f"The columns must be {self.columns}, in the same order; got {given}.")
         if not isinstance(inputs, torch.Tensor):
-            inputs = torch.tensor(np.array(inputs, float))
+            inputs = torch.tensor(np.array(as_tensor(inputs, "inputs")))
         inputs = inputs.to(self.mean)
         if inputs.shape[-1:] != self.mean.shape:
             raise ValueError(

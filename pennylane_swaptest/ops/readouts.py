@@ -8,7 +8,7 @@ import pennylane as qp
 from pennylane.wires import Wires
 
 from .embedding import InverseEmbedding, VectorEmbedding
-from .shot_noise import ANCILLA, BELL, INVERSION, ShotNoise, shot_noise
+from .shot_noise import AncillaNoise, BellNoise, InversionNoise, ShotNoise, shot_noise
 from .swap_test import GeneralizedSwapTest, register_pairs
 from .vectors import Tensor
 
@@ -41,7 +41,7 @@ class Readout(ShotNoise):
         raise NotImplementedError
 
 
-class Ancilla(Readout):
+class Ancilla(AncillaNoise, Readout):
     """The generalized SWAP test."""
 
     def wires_needed(self, widths: np.ndarray) -> int:
@@ -59,7 +59,7 @@ class Ancilla(Readout):
         return np.array([1.0, -1.0])
 
 
-class Bell(Readout):
+class Bell(BellNoise, Readout):
     """The destructive SWAP test: −1 if an odd number of qubit pairs is found in the singlet."""
 
     def wires_needed(self, widths: np.ndarray) -> int:
@@ -82,7 +82,7 @@ class Bell(Readout):
         return (-1.0) ** np.bitwise_count(readings[:, None] & readings).ravel()
 
 
-class Inversion(Readout):
+class Inversion(InversionNoise, Readout):
     """Prepare the input, undo the weights' preparation, and count the readings of all zeros."""
 
     def wires_needed(self, widths: np.ndarray) -> int:
@@ -110,7 +110,7 @@ def _load(factors: Sequence[Factor], wires: Wires) -> list[tuple[Wires, Wires]]:
     return pairs
 
 
-READOUTS = {r.name: r for r in (Ancilla(*ANCILLA), Bell(*BELL), Inversion(*INVERSION))}
+READOUTS = {r.name: r for r in (Ancilla(), Bell(), Inversion())}
 
 
 def readout_named(name: Any) -> Readout:

@@ -1,13 +1,13 @@
 """The statistics of each readout's shots, which training needs without the circuits."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .vectors import Tensor
 
 
-class ShotNoise(NamedTuple):
+class ShotNoise:
     """A circuit whose shots give 1 or ``floor``, and whose mean is its factors' product.
 
     A module is one circuit or, if ``per_factor``, one for each factor with their means multiplied.
@@ -32,10 +32,19 @@ class ShotNoise(NamedTuple):
         return self.floor + (1 - self.floor) * rng.binomial(shots, chance) / shots
 
 
-ANCILLA = ShotNoise("ancilla", -1.0, False)
-BELL = ShotNoise("bell", -1.0, True)
-INVERSION = ShotNoise("inversion", 0.0, True)
-_NAMED = {noise.name: noise for noise in (ANCILLA, BELL, INVERSION)}
+class AncillaNoise(ShotNoise):
+    name, floor, per_factor = "ancilla", -1.0, False
+
+
+class BellNoise(ShotNoise):
+    name, floor, per_factor = "bell", -1.0, True
+
+
+class InversionNoise(ShotNoise):
+    name, floor, per_factor = "inversion", 0.0, True
+
+
+_NAMED = {noise.name: noise for noise in (AncillaNoise(), BellNoise(), InversionNoise())}
 
 
 def shot_noise(readout: Any) -> ShotNoise:

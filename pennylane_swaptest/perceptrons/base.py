@@ -10,9 +10,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from ..devices import SharesDevice
+from ..fitting import all_or_nothing, dense, validated
 from ..ops.vectors import check_count
 from .bounds import round_failure_probability
 from .checks import as_generator, check_choice, check_fraction
@@ -59,16 +60,28 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
     def _learn(self, examples: Examples, rng: np.random.Generator) -> Outcome: ...
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn a plane that separates the two classes of ``y``."""
+        """Learn a plane that separates the two classes of ``y``. A failed fit changes nothing."""
+        with all_or_nothing(self):
+            outcome = self._fit(X, y)
+        if not self.converged_:
+            warnings.warn(
+                f"{type(self).__name__} did not converge: {outcome.detail}. "
+                "It keeps the model that made the fewest mistakes on a sample of the rows.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def _fit(self, X: Any, y: Any) -> Outcome:
         check_choice(self.search, "search", FINDERS)
         check_fraction(self.failure_probability, "failure_probability")
         intercept = bool(check_choice(self.fit_intercept, "fit_intercept", (True, False)))
         scaled = check_choice(self.scale, "scale", ("auto", True, False))
         if self.max_updates is not None:
             check_count(self.max_updates, "max_updates", 0)
-        self.__dict__.pop("coef_", None)  # a fit that fails leaves no old model for new columns
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        X, y = validated(self, X, y, dtype=np.float64)
         check_classification_targets(y)
+        X = dense(X)
         classes = np.unique(y)
         if len(classes) != 2:
             raise ValueError(
@@ -87,14 +100,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
         coef = (weights * vectors.any(axis=0))[: X.shape[1]] / scale
         self.intercept_ = np.array([weights[-1] - coef @ offset if intercept else 0.0])
         self.coef_ = coef[None]
-        if not self.converged_:
-            warnings.warn(
-                f"{type(self).__name__} did not converge: {outcome.detail}. "
-                "It keeps the model that made the fewest mistakes on a sample of the rows.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
-        return self
+        return outcome
 
     def _train(self, vectors: np.ndarray) -> tuple[np.ndarray, Outcome, Queries]:
         rng, basis = as_generator(self.random_state), None
@@ -130,7 +136,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
     def decision_function(self, X: Any) -> np.ndarray:
         """``X @ coef_ + intercept_``, which is positive for ``classes_[1]``."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = validated(self, X, dtype=np.float64, reset=False)
         return X @ self.coef_[0] + self.intercept_[0]
 
     def predict(self, X: Any) -> np.ndarray:
@@ -140,12 +146,12 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
     def examples(self, X: Any, y: Any) -> np.ndarray:
         """The unit vectors aᵢ = yᵢxᵢ/‖xᵢ‖ as training sees them, for an oracle of one's own."""
         check_is_fitted(self)
-        X, y = validate_data(self, X, y, dtype=np.float64, reset=False)
+        X, y = validated(self, X, y, dtype=np.float64, reset=False)
         if len(unknown := np.setdiff1d(y, self.classes_)):
             raise ValueError(f"y must hold the classes {self.classes_}; got {unknown}.")
         signs = np.where(y == self.classes_[1], 1.0, -1.0)
         constant = self.history_.weights.shape[1] > X.shape[1]
-        return signed_units(X, signs, self.offset_, self.scale_, constant)
+        return signed_units(dense(X), signs, self.offset_, self.scale_, constant)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -153,6 +159,7 @@ class Learner(SharesDevice, ClassifierMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
         return tags
 
     def _stored_state(self) -> dict[str, Any]:

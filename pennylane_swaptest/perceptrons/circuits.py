@@ -44,7 +44,8 @@ class Runner:
     def _run(self, circuit: Any, n_wires: int, shots: int, *settings: Any) -> list[int]:
         if n_wires not in self._targets:
             seed = int(self._rng.integers(1, 2**31))
-            self._targets[n_wires] = devices.resolve(self._device, n_wires, seed=seed)
+            target = devices.resolve(self._device, n_wires, seed=seed)
+            self._targets[n_wires] = target.for_sampling()
             if self._reseed:
                 self._targets[n_wires].reseed(seed)
         target = self._targets[n_wires]

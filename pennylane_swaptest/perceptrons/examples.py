@@ -82,7 +82,7 @@ class Examples:
         """Marks the candidates without mistakes. A circuit computes and uncomputes all N checks."""
         marked = np.zeros(len(candidates), bool)
         for block in _blocks(len(candidates), 16):
-            alive, start = np.arange(len(marked))[block], 0
+            alive, start = np.arange(*block.indices(len(marked))), 0
             while len(alive) and start < len(self):
                 stop = start + _BLOCK // len(alive)
                 alive = alive[~_wrong(self._vectors[start:stop], candidates[alive]).any(axis=0)]

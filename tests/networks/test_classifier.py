@@ -117,6 +117,21 @@ def test_breast_cancer_and_digits():
     assert model.score(X[1::2], y[1::2]) > 0.92
 
 
+@pytest.mark.parametrize("n_factors", [8, 20])
+def test_many_factors_still_train(n_factors):
+    X, y = load_breast_cancer(return_X_y=True)
+    assert network(10, n_factors).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.93
+
+
+def test_many_rows_are_predicted_as_few_are():
+    model = network().fit(*IRIS)
+    rows = np.tile(IRIS[0], (400, 1))
+    assert np.allclose(model.decision_function(rows), np.tile(formula(model, IRIS[0]), (400, 1)))
+    rows[-7, 2] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        model.predict(rows)
+
+
 def test_pipeline_and_grid_search():
     grid = {"swaptestclassifier__n_factors": [1, 2]}
     search = GridSearchCV(make_pipeline(PCA(3), network(4)), grid, cv=3).fit(*IRIS)
@@ -278,9 +293,10 @@ def test_memory_grows_only_by_the_labels(solver):
     assert peak(600_000) - peak(200_000) < 8 * 400_000
 
 
-def test_fitting_does_not_import_torch():
+def test_fitting_imports_neither_torch_nor_pennylane():
     program = (
         "import sys, pennylane_swaptest as st; X, y = st.datasets.make_parity(2, 30, 0);"
-        "st.SwapTestClassifier().fit(X, y).predict(X); assert 'torch' not in sys.modules"
+        "st.SwapTestClassifier().fit(X, y).predict(X);"
+        "assert not {'torch', 'pennylane'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -18,7 +18,7 @@ X, Y = np.random.default_rng(0).normal(size=(2, 5, 3))
 @pytest.mark.parametrize("device", ["swaptest.qubit", "default.qubit"])
 @pytest.mark.parametrize("other", [None, Y[:3]])
 def test_is_a_power_of_the_cosine(monkeypatch, device, readout, other):
-    monkeypatch.setattr(gram, "_ENTRIES_AT_ONCE", 10)
+    monkeypatch.setattr(gram, "_TILE", (3, 2))
     found = st.swap_test_kernel(X, other, 2, device=device, readout=readout)
     np.testing.assert_allclose(found, cosine_similarity(X, other) ** 4, atol=1e-12)
 
@@ -55,3 +55,16 @@ def test_in_svc():
 def test_refusals(arguments, message):
     with pytest.raises(ValueError, match=message):
         st.swap_test_kernel(*arguments)
+
+
+@pytest.mark.parametrize("n_factors", [1, 2, 7])
+def test_tiles_join_up(monkeypatch, n_factors):
+    monkeypatch.setattr(gram, "_TILE", (5, 3))
+    rows = np.random.default_rng(1).normal(size=(14, 3))
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    expected = (units @ units.T) ** (2 * n_factors)
+    for a, b in (14, 14), (2, 14), (14, 4), (3, 3):
+        found = st.swap_test_kernel(rows[:a], rows[:b], n_factors)
+        np.testing.assert_allclose(found, expected[:a, :b], atol=1e-12)
+    noisy = st.swap_test_kernel(rows, None, n_factors, shots=9)
+    assert (noisy == noisy.T).all() and (noisy.diagonal() == 1).all()

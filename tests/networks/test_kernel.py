@@ -14,6 +14,7 @@ from hypothesis import strategies as some
 
 import pennylane_swaptest
 from pennylane_swaptest.networks.kernel import Loss, Objective
+from pennylane_swaptest.networks.kernel.sweep import sweep
 from pennylane_swaptest.ops.closed_form import module_outputs
 
 
@@ -105,6 +106,27 @@ def test_each_option(loss, d, options):
 )
 def test_any_shape(shape, loss, mask, rows, noise):
     check(*make(1, *shape, loss, mask=mask, rows=rows, weights=rows, noise=noise))
+
+
+LAYOUTS = {
+    "columns first": np.asfortranarray,
+    "single precision": np.float32,
+    "every other value": lambda X: np.repeat(np.repeat(X, 2, 0), 2, 1)[::2, ::2],
+    "backwards": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
+    "one row repeated": lambda X: np.broadcast_to(X[0], X.shape),
+    "records": lambda X: np.array([(0, r) for r in X], f"i1, {X.shape[1]}f8")["f1"],
+}
+
+
+@pytest.mark.parametrize("d", [5, 70], ids=["narrow", "wide"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_one_compiled_kernel_reads_any_layout(layout, d):
+    arguments, theta = make(4, 150, d, 3, 2, Loss.LOGISTIC)
+    X = LAYOUTS[layout](arguments["X"])
+    check(arguments | {"X": np.array(X, float)}, theta)
+    found, expected = (Objective(**arguments | {"X": x})(theta) for x in (X, np.array(X, float)))
+    np.testing.assert_allclose(found[1], expected[1], atol=1e-5)
+    assert len(sweep.signatures) == 1
 
 
 def test_more_rows_than_are_kept_between_passes():

@@ -282,3 +282,32 @@ def test_is_a_torch_layer_that_draws():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("readout", READOUTS)
+@pytest.mark.parametrize("rows", [1, 2, 4], ids=["one", "a register's wires", "its amplitudes"])
+@pytest.mark.parametrize(
+    "device", ["swaptest.qubit", "default.qubit", "default.mixed", "lightning.qubit", "qiskit.aer"]
+)
+def test_float32_with_shots_in_batches_that_look_like_other_axes(device, rows, readout):
+    layer = st.SwapTestLayer(3, 2, device=device, shots=10_000, readout=readout)
+    x = torch.randn(rows, 3)
+    torch.testing.assert_close(layer(x), formula(x, layer.weights), atol=0.05, rtol=0)
+    layer.shots = 1
+    with torch.no_grad():
+        assert layer(x).shape == (rows, 2) and set(layer(x).flatten().tolist()) <= {-1, 0, 1}
+
+
+def test_a_seeded_aer_gives_each_circuit_its_own_shots():
+    device = qp.device("qiskit.aer", wires=3, seed_simulator=1)
+    outputs = st.SwapTestLayer(1, 1, device=device, shots=10)(torch.ones(40, 1))
+    assert len(outputs.unique()) > 1
+
+
+@pytest.mark.parametrize("n_modules", [2, 40], ids=["few modules", "many modules"])
+@pytest.mark.parametrize("size", [1e-25, 1, 1e25])
+def test_inputs_whose_squares_leave_float32(n_modules, size):
+    layer, x = st.SwapTestLayer(3, n_modules, 2), (size * torch.randn(5, 3)).requires_grad_()
+    assert layer(x).is_contiguous()
+    expected = formula(x.double(), layer.weights.double()).float()
+    assert_same(layer(x), expected, (x, layer.weights), 1e-5)

@@ -8,6 +8,7 @@ from pennylane import math
 from pennylane.tape import QuantumScript
 
 from ...ops.vectors import Tensor, constant_like
+from ..results import packed
 
 # Computes a circuit's result, shaped as default.qubit would, drawing any shots from the generator.
 Evaluation: TypeAlias = Callable[[np.random.Generator], Any]
@@ -19,5 +20,4 @@ def with_gradient_of(sampled: Any, exact: Tensor) -> Tensor:
 
 
 def for_each_shot_count(tape: QuantumScript, result: Callable[[int], Any]) -> Any:
-    results = tuple(result(shots) for shots in tape.shots)
-    return results if tape.shots.has_partitioned_shots else results[0]
+    return packed(map(result, tape.shots))

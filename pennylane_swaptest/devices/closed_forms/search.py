@@ -13,6 +13,7 @@ from ...ops.grover_plane import counting_distribution, grover_angle, hit_probabi
 from ...ops.grover_search import GroverSearch
 from ...ops.quantum_counting import QuantumCounting
 from ...ops.table import padded
+from ..results import packed
 from .evaluation import Evaluation
 
 _MAX_LISTED_WIRES = 27  # a result with one number for each index
@@ -123,21 +124,13 @@ def _exact(tape: QuantumScript, register: _Search | _Counting, rng: np.random.Ge
             results.append(state**2)
         else:
             results.append(measurement.process_state(state.astype(complex), register.wires))
-    return _packed(results)
+    return packed(results)
 
 
 def _sampled(tape: QuantumScript, register: _Search | _Counting, rng: np.random.Generator) -> Any:
     indices = register.draw(tape.shots.total_shots, rng)
     bits = (indices[:, None] >> np.arange(len(register.wires))[::-1]) & 1
-    return _packed(
-        [
-            _packed(
-                [m.process_samples(bits[start:stop], register.wires) for m in tape.measurements]
-            )
-            for start, stop in tape.shots.bins()
-        ]
+    return packed(
+        packed(m.process_samples(bits[start:stop], register.wires) for m in tape.measurements)
+        for start, stop in tape.shots.bins()
     )
-
-
-def _packed(results: list[Any]) -> Any:
-    return results[0] if len(results) == 1 else tuple(results)

@@ -20,6 +20,7 @@ from ...ops.closed_form import product
 from ...ops.product_module import ProductModule
 from ...ops.vectors import Tensor, abs_square, constant_like, in_double, matched
 from .. import density
+from ..results import packed
 from .evaluation import Evaluation, for_each_shot_count, with_gradient_of
 from .independence import TESTS, Parts, independent_parts
 from .states import amplitudes
@@ -45,7 +46,7 @@ def _evaluate(tape: QuantumScript, parts: Parts, rng: np.random.Generator) -> An
             found.update(
                 zip(positions, _measure(measurements, rho, wires, shots, rng), strict=True)
             )
-        return tuple(found[i] for i in sorted(found)) if len(found) > 1 else found[0]
+        return packed(found[i] for i in sorted(found))
 
     return for_each_shot_count(tape, results) if tape.shots else results(None)
 

@@ -11,7 +11,6 @@ Each file appears whole or not at all.
 
 import io
 import json
-import os
 import uuid
 import zipfile
 import zlib
@@ -25,6 +24,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
+from ...files import write_atomically
 from .jobs import Piece
 
 # The calls that have returned in this process, through any device.
@@ -73,11 +73,7 @@ class Entry:
 
     def _write(self, name: str, content: bytes) -> None:
         if self.folder:
-            with open(partial := self.folder / f"{name}.partial", "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(partial, self.folder / name)
+            write_atomically(self.folder / name, content)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pennylane.measurements import CountsMP, ExpectationMP, ProbabilityMP, Varia
 from pennylane.tape import QuantumScript
 from pennylane.wires import Wires
 
+from ..results import packed
 from .jobs import Piece
 from .shapes import measured_wires
 
@@ -47,20 +48,16 @@ def results_of(tape: QuantumScript, blocks: Sequence[Block], first: int, mitigat
             return rows[0]
         return rows if isinstance(mp, CountsMP) else np.stack(rows)
 
-    return _bare([_bare(list(map(batched, tape.measurements, columns))) for columns in table])
-
-
-def _bare(values: list[Any]) -> Any:
-    return tuple(values) if len(values) > 1 else values[0]
+    return packed(packed(map(batched, tape.measurements, columns)) for columns in table)
 
 
 def _readings(blocks: Sequence[Block], row: int) -> Readings:
     parts, n_patches = [], 0
-    for piece, flips, packed in blocks:
+    for piece, flips, raw in blocks:
         if piece.start <= row < piece.stop:
             copies, width, _ = flips.shape
             # Qiskit's first bit is the last byte's lowest.
-            bits = np.unpackbits(packed[row - piece.start, :, ::-1], axis=-1, bitorder="little")
+            bits = np.unpackbits(raw[row - piece.start, :, ::-1], axis=-1, bitorder="little")
             shots = bits[:, : copies * width].reshape(-1, width)[: piece.shots]
             parts.append((shots, n_patches + np.arange(piece.shots) % copies, flips))
             n_patches += copies

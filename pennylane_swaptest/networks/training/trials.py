@@ -66,6 +66,10 @@ class Folds:
         self.not_held = tickets >= n_held  # in the first fold
         self.rows = np.concatenate(self.splits[0])
         self.usable = all(side.size for split in self.splits for side in split)
+        if problem.loss != Loss.SQUARED:  # A side with one class can neither teach nor judge.
+            training, held = zip(*self.splits, strict=True)
+            sides = [*training, np.concatenate(held)]
+            self.usable = self.usable and all(np.ptp(problem.y[side]) for side in sides)
         if not self.usable:
             self.rows = np.flatnonzero(problem.weights_of(slice(None)))
         self._made: tuple[Problem, list[tuple[Problem, Differentiable, Differentiable]]] | None
