@@ -23,7 +23,7 @@ from .vectors import (
     with_constant,
 )
 
-_MANY_MODULES = 32
+_MANY_MODULES = 32  # enough for loops along the modules to be as quick as along the rows
 
 
 def factor_overlaps(
@@ -46,17 +46,19 @@ def factor_overlaps(
     n_modules, n_factors, width = weights.shape
     mask = None if features is None else constant_like(register_mask(features, constant), weights)
     weights = unit(weights if mask is None else weights * mask)
-    if mask is None and n_modules > max(width, _MANY_MODULES):
+    # The inputs' lengths divide whichever has fewer numbers: the inputs or the overlaps.
+    if mask is None and n_modules * n_factors > 2 * width:
         inputs = unit(with_constant(inputs, constant))
-        return [inputs @ weights[:, j].T for j in range(n_factors)]
-
-    # Here it is cheaper to divide the overlaps by the inputs' lengths than to copy the inputs.
-    with np.errstate(over="ignore", invalid="ignore"):
-        squares = _register_squares(inputs, constant, mask)
-    if not is_moderate(squares):
-        inputs, constant = rescaled(with_constant(inputs, constant)), None
-        squares = _register_squares(inputs, None, mask)
-    overlaps = _projected(inputs, constant, weights) * squares**-0.5
+        if n_modules > _MANY_MODULES:
+            return [inputs @ weights[:, j].T for j in range(n_factors)]
+        overlaps = _projected(inputs, None, weights)
+    else:
+        with np.errstate(over="ignore", invalid="ignore"):
+            squares = _register_squares(inputs, constant, mask)
+        if not is_moderate(squares):
+            inputs, constant = rescaled(with_constant(inputs, constant)), None
+            squares = _register_squares(inputs, None, mask)
+        overlaps = _projected(inputs, constant, weights) * squares**-0.5
     return [each.T for each in overlaps.reshape(n_factors, n_modules, -1)]
 
 

@@ -130,7 +130,7 @@ def test_one_compiled_kernel_reads_any_layout(layout, d):
 
 
 def test_more_rows_than_are_kept_between_passes():
-    check(*make(2, 40_000, 3, 4, 2, Loss.SOFTMAX, weights=True))
+    check(*make(2, 70_000, 3, 4, 2, Loss.SOFTMAX, weights=True))
 
 
 def test_gradient_where_an_overlap_is_zero():

@@ -304,7 +304,7 @@ def test_a_seeded_aer_gives_each_circuit_its_own_shots():
     assert len(outputs.unique()) > 1
 
 
-@pytest.mark.parametrize("n_modules", [2, 40], ids=["few modules", "many modules"])
+@pytest.mark.parametrize("n_modules", [2, 10, 40])
 @pytest.mark.parametrize("size", [1e-25, 1, 1e25])
 def test_inputs_whose_squares_leave_float32(n_modules, size):
     layer, x = st.SwapTestLayer(3, n_modules, 2), (size * torch.randn(5, 3)).requires_grad_()

@@ -14,7 +14,7 @@ from .tiles import Table, memory_of
 
 _WIDE = 56  # features from which a tile's rows are contiguous
 # Tiles of the first rows are kept between passes, and the rest packed anew each time.
-_KEPT_ROWS, _KEPT_BYTES = 2**15, 2**25
+_KEPT_ROWS, _KEPT_BYTES = 2**16, 2**25
 _MAX_PARTS = 64
 _SUMS_BYTES = 2**26
 _PART_WORK = 2**20  # multiply-adds that are worth waking a thread for

@@ -5,7 +5,7 @@ forms are far easier to fit, and since 4 (a·x)(b·x) = ((a + b)·x)² − ((a �
 2m forms is exactly a network of 2^m modules.
 """
 
-from itertools import islice
+from itertools import cycle, islice
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -16,6 +16,7 @@ from .problem import Problem
 
 _MAX_FEATURES = 64
 _BATCH = 2**14
+_KEPT_VALUES = 2**23  # of a table whose batches are read once, and then used in turn
 _MAX_STEPS, _CLIMBS, _ATTEMPTS = 400, 5, 3
 _SOFT, _SHARP = 1.2, 100.0  # the slope of tanh, per standard deviation of a form
 _GOOD = 0.9  # a correlation with the labels past which no other attempt is made
@@ -36,8 +37,8 @@ class _Batches:
         self, problem: Problem, usable: np.ndarray, rng: np.random.Generator, bar: tqdm
     ) -> None:
         self._problem, self._usable, self._rng, self._bar = problem, usable, rng, bar
-        self._all = np.flatnonzero(usable) if len(usable) <= 2 * _BATCH else None
-        rows = self._rows()
+        kept_rows = self._shares() if len(usable) * problem.X.shape[1] <= _KEPT_VALUES else []
+        rows = kept_rows[0] if kept_rows else self._rows()
         inputs = problem.inputs(rows)
         centre = inputs.mean(0)
         _, spread, axes = np.linalg.svd((inputs - centre) / len(rows) ** 0.5, full_matrices=False)
@@ -46,12 +47,16 @@ class _Batches:
         self.rank = len(whiten)
         # From (x, 1) to the whitened (u, 1).
         self.transform = np.block([[whiten, -whiten @ centre[:, None]], [0 * centre, 1]])
-        self._fixed = None if self._all is None else self._read(rows)
+        # Reading a batch takes far longer than a step on it.
+        self._kept = cycle(map(self._read, kept_rows))
         self.size = len(rows)
 
+    def _shares(self) -> list[np.ndarray]:
+        """All the usable rows, dealt into batches."""
+        rows, count = np.flatnonzero(self._usable), len(self._usable) // _BATCH
+        return [rows] if count < 2 else np.array_split(self._rng.permutation(rows), count)
+
     def _rows(self) -> np.ndarray:
-        if self._all is not None:
-            return self._all
         rows = self._rng.integers(len(self._usable), size=_BATCH)
         return rows[self._usable[rows]]
 
@@ -63,7 +68,7 @@ class _Batches:
 
     def __next__(self) -> tuple[np.ndarray, np.ndarray]:
         self._bar.update()
-        return self._fixed or self._read(self._rows())
+        return next(self._kept, None) or self._read(self._rows())
 
 
 def _step(
