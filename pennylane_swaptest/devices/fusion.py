@@ -10,7 +10,7 @@ import pennylane as qp
 from pennylane import math
 from pennylane.operation import Operator
 from pennylane.tape import QuantumScript
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ..ops import rotation_tree
 from ..ops.embedding import InverseEmbedding, VectorEmbedding, padded_state, steer
@@ -48,10 +48,17 @@ def fused(tape: QuantumScript, target: Target, backprop: bool = False) -> Quantu
         registers, wires = [np.full(2, 0.5**0.5), *registers], test.wires[:1] + wires
         # A sparse matrix multiplies NumPy arrays only.
         plain = len(ops) == 1 and not gates and all(map(is_numpy, registers))
-        if plain and target.prefers_sparse and test.wires == wires and len(wires) <= _SPARSE_WIRES:
+        if (
+            plain
+            and target.prefers_matrices
+            and test.wires == wires
+            and len(wires) <= _SPARSE_WIRES
+        ):
             ops = [qp.QubitUnitary(_rest_of_test(test.hyperparameters["widths"]), wires)]
         else:
             ops[:1] = test.decomposition()[1:]
+    if target.prefers_matrices:
+        ops = _with_last_hadamards_joined(ops)
     for op in ops:
         gates += _with_matrix(op) if isinstance(op, InverseEmbedding) else [op]
     state = reduce(lambda tail, head: _joint(head, tail), reversed(matched(*registers)))
@@ -67,6 +74,17 @@ def _rest_of_test(widths: tuple[int, ...]) -> sparse.csr_array:
     same = sparse.eye_array(indices.size, format="csr")
     swap = same[indices.transpose([axis ^ 1 for axis in range(indices.ndim)]).ravel()]
     return sparse.block_array([[same, swap], [same, -swap]], format="csr") * 0.5**0.5
+
+
+def _with_last_hadamards_joined(ops: list[Operator]) -> list[Operator]:
+    """One matrix for the Hadamards that no gate follows, such as the Bell readout's."""
+    last = {wire: i for i, op in enumerate(ops) for wire in op.wires}
+    joined = [i for i in last.values() if isinstance(ops[i], qp.Hadamard)][:_MATRIX_WIRES]
+    if len(joined) < 2 or not all(op.wires for op in ops):  # A snapshot sees every wire.
+        return ops
+    matrix = linalg.hadamard(2 ** len(joined)) * 0.5 ** (len(joined) / 2)
+    others = [op for i, op in enumerate(ops) if i not in joined]
+    return [*others, qp.QubitUnitary(matrix, [ops[i].wires[0] for i in joined])]
 
 
 def _meets(wires: qp.wires.Wires, op: Operator) -> bool:

@@ -63,7 +63,7 @@ def split_modules(
 
 
 def _steps(target: Target | None, diff_method: Any, backprop: bool) -> qp.CompilePipeline:
-    steps = qp.CompilePipeline(into_circuits, _safe_preparations)
+    steps = qp.CompilePipeline(into_circuits(target=target, method=diff_method), _safe_preparations)
     if diff_method is not None and not backprop:
         steps.add_transform(_trainable_rows_apart)
     if target and target.bits:
@@ -121,24 +121,28 @@ def _marked(tape: QuantumScript) -> QuantumScript:
 
 
 @qp.transform
-def into_circuits(tape: QuantumScript) -> Split:
-    """Turn a layer into the circuits of its readout."""
+def into_circuits(tape: QuantumScript, target: Target | None = None, method: Any = "best") -> Split:
+    """Turn a layer into the circuits of its readout, for a device and its ``diff_method``."""
     layer = layer_of(tape)
     if layer is None:
         return _unchanged(tape)
     readout, tapes, values = layer.readout, [], functools.cache(layer.readout.values)
     trainable = layer.hyperparameters["encoding"] or any(map(math.requires_grad, layer.data))
+    derived = method is not None and (trainable or method == "adjoint")
+    # The mean of the outcomes' values is quicker than an observable's, but few devices have it
+    # without shots, and none with its adjoint derivative.
+    by_values = tape.shots or (method is None and target and target.stock and target.bits == 1)
+    by_observable = not by_values and (target is None or target.measures_matrices)
     for factors in layer.circuits():
         with qp.queuing.AnnotatedQueue() as queue:
             measured = readout.gates(factors, layer.wires)
-            if not readout.per_factor or (trainable and not tape.shots):
+            wide = len(measured) > _LISTED_WIRES
+            if not readout.per_factor or (by_observable and (derived or wide)):
                 qp.expval(readout.observable(measured))
-            elif len(measured) <= _LISTED_WIRES:
-                qp.probs(measured)
-            elif tape.shots:
+            elif by_values and wide:
                 ExpectationMP(eigvals=values(len(measured)), wires=measured)
             else:
-                qp.expval(readout.observable(measured))
+                qp.probs(measured)
         tapes.append(_marked(QuantumScript.from_queue(queue, tape.shots)))
     batch, n_modules = tuple(math.shape(layer.data[0])[:-1]), math.shape(layer.data[1])[0]
 

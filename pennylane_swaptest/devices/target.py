@@ -58,9 +58,15 @@ class Target:
         return _STOCK.get(self.device.name) == type(self.device).__name__
 
     @property
-    def prefers_sparse(self) -> bool:
-        """Whether one sparse matrix on all wires is quicker for it than a few CSWAP gates."""
+    def prefers_matrices(self) -> bool:
+        """Whether one matrix on many wires is quicker for it than a gate on each of them."""
         return self.device.name == "default.qubit"
+
+    @property
+    def measures_matrices(self) -> bool:
+        """Whether it is known to get a ``Hermitian`` right, which ``reference.qubit`` does not."""
+        adjoint = qp.devices.ExecutionConfig(gradient_method="adjoint")
+        return self.stock or self.device.supports_derivatives(adjoint)
 
     def evaluates(self, tape: QuantumScript) -> bool:
         """Whether ``device.execute`` takes a circuit on these wires as it is, gradients and all.

@@ -1,5 +1,7 @@
 """Fused circuits against their gates."""
 
+import itertools
+
 import jax
 import numpy as np
 import pennylane as qp
@@ -55,6 +57,23 @@ def test_a_users_own_circuit_keeps_its_state_and_gradient(method):
     torch.testing.assert_close(found, expected)
 
 
+@pytest.mark.parametrize("snapshot", [False, True])
+def test_only_hadamards_that_nothing_follows_are_moved(snapshot):
+    @qp.qnode(qp.device("default.qubit"))
+    def circuit():
+        st.VectorEmbedding(np.arange(16.0), list("abcd"))
+        for wire in "dcab":
+            qp.H(wire)
+        if snapshot:
+            qp.Snapshot()
+        qp.RY(0.3, "a")
+        return qp.probs(list("abcd"))
+
+    found, expected = (qp.snapshots(each)() for each in (st.split_modules(circuit), circuit))
+    for key in expected:
+        np.testing.assert_allclose(found[key], expected[key], atol=1e-12)
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("readout", READOUTS)
 @pytest.mark.parametrize("framework", ["autograd", "jax", "jit"])
@@ -83,10 +102,19 @@ def test_gradients_in_other_frameworks(name, method, framework, readout):
 
 
 @pytest.mark.parametrize("readout", READOUTS)
-@pytest.mark.parametrize("name", ["default.qubit", "lightning.qubit", "default.mixed"])
-def test_a_layer_with_nothing_to_train_gives_tensors(name, readout):
-    layer, x = st.SwapTestLayer(1, 2, readout=readout), torch.randn(3, 1)
+@pytest.mark.parametrize("listed", [0, 10])
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        *itertools.product(["default.qubit", "lightning.qubit"], ["best", "adjoint"]),
+        *itertools.product(["default.mixed", "reference.qubit"], ["best"]),
+    ],
+)
+def test_a_layer_with_and_without_anything_to_train(monkeypatch, name, method, listed, readout):
+    monkeypatch.setattr(split, "_LISTED_WIRES", listed)
+    layer, x = st.SwapTestLayer(1, 2, readout=readout, diff_method=method), torch.randn(3, 1)
     expected, layer.device = layer(x).detach(), name
+    torch.testing.assert_close(layer(x), expected)
     with torch.no_grad():
         torch.testing.assert_close(layer(x), expected)
     torch.testing.assert_close(layer.requires_grad_(False)(x), expected)
@@ -114,8 +142,10 @@ def test_more_states_than_fit_stay_gates(monkeypatch):
 
 
 @pytest.mark.parametrize("readout", ["bell", "inversion"])
-@pytest.mark.parametrize("name", ["default.qubit", "lightning.qubit", "qiskit.aer"])
-def test_wide_registers_return_one_number_a_circuit(monkeypatch, name, readout):
+@pytest.mark.parametrize(
+    "name", ["default.qubit", "lightning.qubit", "default.mixed", "reference.qubit", "qiskit.aer"]
+)
+def test_wide_registers(monkeypatch, name, readout):
     monkeypatch.setattr(split, "_LISTED_WIRES", 1)
     monkeypatch.setattr(fusion, "_MATRIX_WIRES", 1)
     X = np.random.default_rng(0).normal(size=(3, 4))
