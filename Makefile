@@ -17,6 +17,8 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python benchmarks/epoch.py
 	$(BIN)/python benchmarks/circuits.py
+	$(BIN)/python benchmarks/devices.py
+	$(BIN)/python benchmarks/survey.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

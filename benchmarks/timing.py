@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 
@@ -19,6 +19,18 @@ def medians(*functions: Callable[[], object], seconds: float = 2.0) -> list[floa
             function()
             record.append(time.perf_counter() - start)
     return [statistics.median(record) for record in times]
+
+
+def cell(seconds: float, other: float | None = None) -> str:
+    """A time, and in brackets how many times longer the other way took."""
+    text = f"{seconds:.2g} s" if seconds >= 0.9995 else f"{float(f'{1e3 * seconds:.2g}'):g} ms"
+    return text if other is None else f"{text} ({float(f'{other / seconds:.2g}'):g})"
+
+
+def print_table(headings: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
+    print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
+    for line in lines:
+        print("| " + " | ".join(line) + " |", flush=True)
 
 
 def unit_rows(x: torch.Tensor) -> torch.Tensor:
